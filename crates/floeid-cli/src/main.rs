@@ -1,0 +1,3 @@
+//! The `floeid` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! ZooKeeper and SQL lease stores, and segment IDs, for floeid.

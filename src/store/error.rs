@@ -1,0 +1,67 @@
+//! Why a store call failed.
+
+use std::fmt;
+
+/// A failed store call. The message gives the cause and the cure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StoreError {
+    kind: StoreErrorKind,
+    message: String,
+}
+
+/// What kind of fault a [`StoreError`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StoreErrorKind {
+    /// The store can't be reached, didn't answer in time, or can't write (a full disk).
+    Unavailable,
+    /// The store refused the credentials, or they lack a permission.
+    Denied,
+    /// A URL or name can't be used.
+    InvalidInput,
+    /// What is stored can't be read.
+    Damaged,
+    /// What is stored was written by a later release, in a format this one doesn't know.
+    NewerFormat,
+}
+
+impl StoreError {
+    /// An error with this message, which must hold no password.
+    pub fn new(kind: StoreErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    /// A record that can't be read because of `fault`. The message adds what an operator should do.
+    pub fn damaged(fault: impl fmt::Display) -> Self {
+        let message = format!(
+            "the record is damaged: {fault}. Stop every generator of this service, wait one lease length, then delete \
+             the record"
+        );
+        Self::new(StoreErrorKind::Damaged, message)
+    }
+
+    /// A record in format `found`, where this release reads formats up to `known`.
+    pub fn newer_format(found: u64, known: u64) -> Self {
+        let message = format!("the record is in format {found}, and this release reads up to {known}: upgrade floeid");
+        Self::new(StoreErrorKind::NewerFormat, message)
+    }
+
+    /// The same error, with the file, row or path that it is about in front.
+    #[must_use]
+    pub fn at(self, place: impl fmt::Display) -> Self {
+        Self::new(self.kind, format!("{place}: {}", self.message))
+    }
+
+    /// What kind of fault this is.
+    pub fn kind(&self) -> StoreErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for StoreError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for StoreError {}

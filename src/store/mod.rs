@@ -1,0 +1,78 @@
+//! Where leases are kept: the [`Store`] trait and the values it handles.
+//!
+//! Use this module to list who holds which node, or to keep leases in a system of your own. The rules that make
+//! leases safe live in the engine; a store only reads, lists and compares-and-sets.
+
+pub(crate) mod envelope;
+mod error;
+mod record;
+mod service;
+
+use std::time::Instant;
+
+pub use error::{StoreError, StoreErrorKind};
+pub use record::{Holder, Record};
+pub use service::Service;
+
+/// Keeps one [`Record`] for each service and node, and one layout text for each service.
+///
+/// A generator calls its store from a thread of its own, never from an async runtime's and never for an ID. What an
+/// implementation must do:
+///
+/// - Never lose a write that it has acknowledged, and never delete a record.
+/// - Report a record that it can't read as an error, never as absent.
+/// - Return by `deadline`, with an error if need be, and reconnect by itself on a later call.
+/// - Keep passwords out of its errors.
+pub trait Store: Send + 'static {
+    /// Stores `layout` for the service unless it has one, in one atomic step. Returns the text now stored.
+    fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError>;
+
+    /// The service's records, in any order. A service that was never used has none, and listing it creates nothing.
+    fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError>;
+
+    /// One node's record, no older than the last write acknowledged before the call.
+    fn read(&mut self, service: &Service, node: u64, deadline: Instant) -> Result<Option<Record>, StoreError>;
+
+    /// Writes `new` if its node's record still has the version and token of `expected`, or is absent for `None`.
+    ///
+    /// `Ok(true)`: written durably. `Ok(false)`: not written. An error leaves the outcome unknown: the write may have
+    /// happened, or may still happen later.
+    fn compare_and_set(
+        &mut self,
+        service: &Service,
+        expected: Option<&Record>,
+        new: &Record,
+        deadline: Instant,
+    ) -> Result<bool, StoreError>;
+
+    /// The time on the store's server in Unix milliseconds; `None` if the store runs on this host's clock.
+    fn clock_millis(&mut self, service: &Service, deadline: Instant) -> Result<Option<u64>, StoreError>;
+}
+
+impl<S: Store + ?Sized> Store for Box<S> {
+    fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError> {
+        (**self).pin_layout(service, layout, deadline)
+    }
+
+    fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {
+        (**self).list(service, deadline)
+    }
+
+    fn read(&mut self, service: &Service, node: u64, deadline: Instant) -> Result<Option<Record>, StoreError> {
+        (**self).read(service, node, deadline)
+    }
+
+    fn compare_and_set(
+        &mut self,
+        service: &Service,
+        expected: Option<&Record>,
+        new: &Record,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        (**self).compare_and_set(service, expected, new, deadline)
+    }
+
+    fn clock_millis(&mut self, service: &Service, deadline: Instant) -> Result<Option<u64>, StoreError> {
+        (**self).clock_millis(service, deadline)
+    }
+}
