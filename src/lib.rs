@@ -5,6 +5,8 @@ mod id;
 mod layout;
 pub mod store;
 
-pub use id::Id;
+#[cfg(feature = "serde")]
+pub use id::serde::as_number;
+pub use id::{Encoded, Encoding, Id, ParseEncodingError, ParseIdError, ParseIdErrorKind, SignError};
 pub use layout::{Decoded, Layout, LayoutBuilder, LayoutError};
 pub use store::Store;

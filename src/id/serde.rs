@@ -1,0 +1,103 @@
+//! An ID is a string in human-readable formats, because JavaScript rounds numbers above 2^53, and a `u64` in the rest.
+
+use std::fmt;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::{Encoding, Id};
+
+/// A decimal string in human-readable formats, otherwise a `u64`.
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.serialize_str(&self.encode(Encoding::Decimal))
+        } else {
+            serializer.serialize_u64(self.0)
+        }
+    }
+}
+
+/// Reads a decimal string or an integer. A float is refused: it may have lost digits.
+impl<'de> Deserialize<'de> for Id {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            deserializer.deserialize_any(Visitor)
+        } else {
+            deserializer.deserialize_u64(Visitor)
+        }
+    }
+}
+
+struct Visitor;
+
+impl de::Visitor<'_> for Visitor {
+    type Value = Id;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an ID, as a decimal string or an integer")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Id, E> {
+        text.parse().map_err(|error| E::custom(format_args!("invalid ID: {error}")))
+    }
+
+    fn visit_u64<E: de::Error>(self, raw: u64) -> Result<Id, E> {
+        Ok(Id(raw))
+    }
+
+    fn visit_i64<E: de::Error>(self, signed: i64) -> Result<Id, E> {
+        Id::try_from(signed).map_err(E::custom)
+    }
+
+    fn visit_f64<E: de::Error>(self, float: f64) -> Result<Id, E> {
+        Err(E::custom(format_args!("{float:?} is a float, which may have lost digits: send the ID as a string")))
+    }
+}
+
+/// Writes an [`Id`] as a number, for `#[serde(with = "floeid::as_number")]`. Reading still takes both forms.
+///
+/// JavaScript rounds such a number unless the layout is [`Layout::JS_SAFE`](crate::Layout::JS_SAFE).
+///
+/// ```
+/// #[derive(serde::Serialize, serde::Deserialize)]
+/// struct Order {
+///     #[serde(with = "floeid::as_number")]
+///     id: floeid::Id,
+///     #[serde(with = "floeid::as_number::option", default)]
+///     parent: Option<floeid::Id>,
+/// }
+///
+/// let order = Order { id: 7.into(), parent: None };
+/// assert_eq!(serde_json::to_string(&order)?, r#"{"id":7,"parent":null}"#);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+pub mod as_number {
+    use super::{Deserialize, Deserializer, Id, Serializer};
+
+    /// Writes the ID as a `u64`.
+    pub fn serialize<S: Serializer>(id: &Id, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(id.0)
+    }
+
+    /// Reads an integer or a decimal string.
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
+        Id::deserialize(deserializer)
+    }
+
+    /// The same for an `Option<Id>`.
+    pub mod option {
+        use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+        use crate::id::Id;
+
+        /// Writes the ID as an optional `u64`.
+        pub fn serialize<S: Serializer>(id: &Option<Id>, serializer: S) -> Result<S::Ok, S::Error> {
+            id.map(u64::from).serialize(serializer)
+        }
+
+        /// Reads nothing, an integer or a decimal string.
+        pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Id>, D::Error> {
+            Option::deserialize(deserializer)
+        }
+    }
+}
