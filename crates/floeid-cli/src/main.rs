@@ -1,3 +1,69 @@
 //! The `floeid` command.
 
-fn main() {}
+mod args;
+mod decode;
+mod decoded_id;
+mod failure;
+mod layouts;
+mod range;
+mod table;
+mod utc;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  floeid gen -n 5                                     five IDs, unique on this host
+  floeid decode 1228393702244134912 --layout twitter  when and where an ID was made
+  floeid range 2026-03-01 2026-04-01                  the IDs of March, for WHERE id BETWEEN
+  floeid help gen                                     one command's flags and examples";
+
+/// Generate, decode and serve Snowflake IDs
+#[derive(Parser)]
+#[command(name = "floeid", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Decode(decode::Args),
+    Range(range::Args),
+    /// List the layout presets: bits, epoch, capacity and last day
+    Layouts,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  floeid completions bash > ~/.local/share/bash-completion/completions/floeid")]
+    Completions {
+        /// The shell to complete for
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    Cli::command()
+        .try_get_matches()
+        .map_err(Into::into)
+        .and_then(|matches| run(&matches))
+        .map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+}
+
+fn run(matches: &ArgMatches) -> anyhow::Result<()> {
+    match Cli::from_arg_matches(matches)?.command {
+        Command::Decode(args) => decode::run(&args),
+        Command::Range(args) => range::run(&args),
+        Command::Layouts => layouts::run(),
+        Command::Completions { shell } => completions(shell),
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // Through a buffer, because clap_complete panics when a write fails.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "floeid", &mut script);
+    io::stdout().write_all(&script).map_err(failure::output)
+}

@@ -1,0 +1,28 @@
+//! `--layout` and `--epoch`.
+
+use floeid::Layout;
+
+use super::values;
+use crate::failure;
+
+#[derive(clap::Args)]
+pub struct LayoutArgs {
+    /// A preset (see `floeid layouts`), or fields from high bits to low: time=39,sequence=8,node=16,unit=10ms
+    #[arg(long, env = "FLOEID_LAYOUT", hide_env_values = true)]
+    layout: Option<Layout>,
+    /// Replaces the layout's epoch: Unix milliseconds or a date, in UTC unless it has an offset
+    #[arg(long, env = "FLOEID_EPOCH", hide_env_values = true, value_parser = values::epoch)]
+    epoch: Option<u64>,
+}
+
+impl LayoutArgs {
+    pub fn resolve(&self) -> anyhow::Result<Layout> {
+        let layout = self.layout.unwrap_or_default();
+        self.epoch.map_or(Ok(layout), |epoch| layout.with_epoch_millis(epoch)).map_err(failure::usage)
+    }
+
+    /// Whether the user said anything about the layout.
+    pub fn is_given(&self) -> bool {
+        self.layout.is_some() || self.epoch.is_some()
+    }
+}

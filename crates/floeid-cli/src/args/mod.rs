@@ -1,0 +1,6 @@
+//! Flags that several commands share.
+
+mod layout;
+pub mod values;
+
+pub use layout::LayoutArgs;

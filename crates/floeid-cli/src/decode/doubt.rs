@@ -1,0 +1,60 @@
+//! Signs that an ID was read with the wrong layout, or is no longer what was issued.
+
+use std::fmt;
+
+use floeid::{Id, Layout};
+
+use crate::utc::Utc;
+
+const DAY: u64 = 86_400_000;
+/// 2010-01-01: none of the presets' systems is older.
+const EARLIEST: u64 = 1_262_304_000_000;
+
+/// Judges IDs against one layout and today's date.
+pub struct Judge {
+    pub layout: Layout,
+    /// Whether the user chose the layout. If so, its dates are not questioned.
+    pub chosen: bool,
+    pub now: Utc,
+}
+
+impl Judge {
+    /// Why the layout may be the wrong one for this ID.
+    pub fn doubt(&self, id: Id) -> Option<Doubt<'_>> {
+        let doubtful = if self.chosen { !self.layout.fits(id) } else { !self.is_plausible(&self.layout, id) };
+        doubtful.then_some(Doubt { judge: self, id })
+    }
+
+    /// A date in the epoch's first day is what any small number gives.
+    fn is_plausible(&self, layout: &Layout, id: Id) -> bool {
+        let dates = EARLIEST.max(layout.epoch_millis() + DAY)..self.now.0 + DAY;
+        layout.fits(id) && dates.contains(&layout.decode(id).unix_millis())
+    }
+}
+
+pub struct Doubt<'a> {
+    judge: &'a Judge,
+    id: Id,
+}
+
+impl fmt::Display for Doubt<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { judge, id } = *self;
+        let fault = if judge.layout.fits(id) { "the date is implausible" } else { "the ID is wider than the layout" };
+        let presets: Vec<_> = Layout::presets()
+            .filter(|(_, preset)| judge.is_plausible(preset, id))
+            .map(|(name, preset)| format!("{name} ({})", Utc(preset.decode(id).unix_millis()).day()))
+            .collect();
+        if presets.is_empty() {
+            write!(f, "{fault}, and no preset gives a plausible date: check --layout, --epoch and --encoding")
+        } else {
+            write!(f, "{fault}; try --layout {}", presets.join(", "))
+        }
+    }
+}
+
+/// Spreadsheets keep 15 digits and fill up with zeros. One real ID in 1,000 to 10,000 looks like that too.
+pub fn may_be_rounded(id: Id) -> bool {
+    let raw = u64::from(id);
+    raw >= 10_u64.pow(17) && raw.is_multiple_of(10_u64.pow(raw.ilog10() + 1 - 15))
+}

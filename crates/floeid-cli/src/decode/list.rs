@@ -1,0 +1,113 @@
+//! One line of a pasted or exported list, to IDs.
+
+use floeid::{Encoding, Id, ParseIdError, ParseIdErrorKind};
+use uuid::Uuid;
+
+/// Below this many digits, a number beside others is likelier a digit group or a row number than an ID.
+const FEWEST_DIGITS_IN_A_ROW: usize = 7;
+/// How much of a bad text its message quotes.
+const QUOTED_CHARS: usize = 48;
+
+const QUOTES: [(char, char); 5] = [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
+/// Byte order marks of joined files, and the zero-width and direction marks of text copied from a page.
+const INVISIBLE: [char; 7] = ['\u{feff}', '\u{200b}', '\u{200e}', '\u{200f}', '\u{202a}', '\u{202c}', '\u{2060}'];
+
+const ROUNDED: &str = "a spreadsheet or script has rounded this ID to a floating-point number, and its last digits are \
+                       lost. Export it again from the source, with the column as text";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item {
+    Id(Id),
+    Uuid(Uuid),
+}
+
+/// Hands over each ID of the line, or a message for what isn't one.
+pub fn read(line: &str, encoding: Encoding, mut each: impl FnMut(Result<Item, String>)) {
+    if let Ok(id) = Id::parse(line, encoding) {
+        return each(Ok(Item::Id(id)));
+    }
+    if let Some(fault) = ambiguity(line) {
+        return each(Err(format!("{}: {fault}", quote(line))));
+    }
+    words(line).for_each(|word| each(item(word, encoding)));
+}
+
+/// Whether the line is the name of a column of IDs. Some such names are also valid in base32 and up.
+pub fn is_header(line: &str) -> bool {
+    let mut words = words(line);
+    let (Some(word), None) = (words.next(), words.next()) else { return false };
+    let word = word.to_ascii_lowercase();
+    ["id", "ids", "uuid"].contains(&word.as_str()) || word.ends_with("_id")
+}
+
+/// Why the line can't be split without a guess. `1,234,567` is never three IDs, unless it is a JSON array.
+fn ambiguity(line: &str) -> Option<&'static str> {
+    let is_short = |word: &str| word.len() < FEWEST_DIGITS_IN_A_ROW && word.bytes().all(|b| b.is_ascii_digit());
+    let in_array = line.trim().starts_with('[') && line.trim().ends_with(']');
+    if in_array || words(line).nth(1).is_none() || !words(line).any(is_short) {
+        return None;
+    }
+    if line.contains(['e', 'E']) && is_float(line.trim()) {
+        return Some(ROUNDED);
+    }
+    Some(
+        "this may be one number with its digits in groups, or a row with other columns. Remove the group separators, \
+         or give only the IDs, one a line",
+    )
+}
+
+/// Splits at spaces and list punctuation. What is in quotes stays whole.
+fn words(mut rest: &str) -> impl Iterator<Item = &str> {
+    let is_separator = |c: char| c.is_whitespace() || ",;|[](){}，、".contains(c);
+    let next_word = move || {
+        rest = rest.trim_start_matches(|c| is_separator(c) || INVISIBLE.contains(&c));
+        // Spreadsheets keep a number as text with ="123", or with one leading apostrophe.
+        rest = rest.strip_prefix('=').filter(|formula| formula.starts_with('"')).unwrap_or(rest);
+        let first = rest.chars().next()?;
+        let closing = QUOTES.iter().find(|(opening, _)| *opening == first).map(|(_, closing)| *closing);
+        let quoted = closing.and_then(|closing| rest[first.len_utf8()..].split_once(closing));
+        let (word, after) = quoted.unwrap_or_else(|| {
+            let (word, after) = rest.split_once(is_separator).unwrap_or((rest, ""));
+            (word.strip_prefix('\'').unwrap_or(word), after)
+        });
+        rest = after;
+        Some(word.trim_matches(|c: char| c.is_whitespace() || INVISIBLE.contains(&c)))
+    };
+    std::iter::from_fn(next_word).filter(|word| !word.is_empty())
+}
+
+fn item(word: &str, encoding: Encoding) -> Result<Item, String> {
+    let digits = match word.split_at_checked(2) {
+        Some(("0x" | "0X", digits)) if encoding == Encoding::Hex => digits,
+        _ => word,
+    };
+    Id::parse(digits, encoding).map(Item::Id).or_else(|error| match Uuid::try_parse(word) {
+        // 32 decimal digits are an overflow, though they would do as a UUID without hyphens.
+        Ok(uuid) if !word.bytes().all(|b| b.is_ascii_digit()) => Ok(Item::Uuid(uuid)),
+        _ => Err(format!("{}: {}", quote(digits), explain(digits, error))),
+    })
+}
+
+fn explain(word: &str, error: ParseIdError) -> String {
+    let cure = match error.kind() {
+        _ if word.contains(['e', 'E', '.']) && is_float(word) => return ROUNDED.to_owned(),
+        ParseIdErrorKind::Character('\0' | '\u{fffd}') => "Save the list as plain text in UTF-8",
+        ParseIdErrorKind::Character('-') if word.parse::<i64>().is_ok() => "An ID is never negative",
+        ParseIdErrorKind::Character(c) if !c.is_alphanumeric() => "Give the ID alone, without separators in it",
+        _ => "If this is an ID, name its encoding with --encoding",
+    };
+    format!("{error}. {cure}")
+}
+
+/// With a decimal point or a decimal comma.
+fn is_float(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit()) && text.replacen(',', ".", 1).parse::<f64>().is_ok()
+}
+
+/// Escaped, so that it can't steer the terminal.
+fn quote(text: &str) -> String {
+    match text.char_indices().nth(QUOTED_CHARS) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}

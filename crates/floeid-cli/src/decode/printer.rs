@@ -1,0 +1,125 @@
+//! What `decode` prints for one ID.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use floeid::{Id, Layout};
+use serde::Serialize;
+use uuid::{Uuid, Variant};
+
+use super::doubt::{self, Judge};
+use super::list::Item;
+use crate::decoded_id::DecodedId;
+use crate::failure;
+use crate::utc::Utc;
+
+const NO_LAYOUT_GIVEN: &str = "default (no --layout was given)";
+
+pub struct Printer<W> {
+    pub out: W,
+    judge: Judge,
+    layout_name: String,
+    json: bool,
+    started: bool,
+    /// JSON has no place for notes, so they go to stderr, once each.
+    told_layout: bool,
+    told_doubt: bool,
+}
+
+#[derive(Serialize)]
+struct DecodedUuid {
+    id: String,
+    kind: &'static str,
+    /// Only the standard variant has versions.
+    version: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unix_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<Utc>,
+}
+
+impl DecodedUuid {
+    fn new(uuid: Uuid) -> Self {
+        let version = (uuid.get_variant() == Variant::RFC4122).then(|| uuid.get_version_num());
+        let unix_ms = uuid.get_timestamp().filter(|_| version == Some(7)).map(|time| {
+            let (seconds, nanos) = time.to_unix();
+            seconds * 1000 + u64::from(nanos / 1_000_000)
+        });
+        Self { id: uuid.to_string(), kind: "uuid", version, unix_ms, time: unix_ms.map(Utc) }
+    }
+}
+
+impl<W: Write> Printer<W> {
+    pub fn new(out: W, judge: Judge, json: bool) -> Self {
+        let layout_name = match Layout::presets().find(|(_, preset)| *preset == judge.layout) {
+            _ if !judge.chosen => NO_LAYOUT_GIVEN.to_owned(),
+            Some((name, _)) => name.to_owned(),
+            None => judge.layout.to_string(),
+        };
+        Self { out, told_layout: judge.chosen, judge, layout_name, json, started: false, told_doubt: false }
+    }
+
+    pub fn print(&mut self, item: Item) -> io::Result<()> {
+        if std::mem::replace(&mut self.started, true) && !self.json {
+            writeln!(self.out)?;
+        }
+        match item {
+            Item::Id(id) if self.json => self.id_as_json(id),
+            Item::Id(id) => self.id_as_rows(id),
+            Item::Uuid(uuid) if self.json => self.json_line(&DecodedUuid::new(uuid)),
+            Item::Uuid(uuid) => self.uuid_as_rows(&DecodedUuid::new(uuid)),
+        }
+    }
+
+    fn id_as_json(&mut self, id: Id) -> io::Result<()> {
+        if !std::mem::replace(&mut self.told_layout, true) {
+            failure::tell(format_args!("note: layout {NO_LAYOUT_GIVEN}"));
+        }
+        if !self.told_doubt
+            && let Some(doubt) = self.judge.doubt(id)
+        {
+            self.told_doubt = true;
+            failure::tell(format_args!("note: {id}: {doubt}"));
+        }
+        self.json_line(&DecodedId::new(&self.judge.layout, id))
+    }
+
+    fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
+        serde_json::to_writer(&mut self.out, value)?;
+        self.out.write_all(b"\n")
+    }
+
+    fn id_as_rows(&mut self, id: Id) -> io::Result<()> {
+        let (out, fields) = (&mut self.out, self.judge.layout.decode(id));
+        row(out, "id", id)?;
+        row(out, "layout", &self.layout_name)?;
+        row(out, "time", Utc(fields.unix_millis()))?;
+        row(out, "unix_ms", fields.unix_millis())?;
+        row(out, "node", fields.node())?;
+        fields.parts().try_for_each(|(name, value)| row(out, name, value))?;
+        row(out, "sequence", fields.sequence())?;
+        if let Some(doubt) = self.judge.doubt(id) {
+            row(out, "note", doubt)?;
+        }
+        if doubt::may_be_rounded(id) {
+            row(out, "note", "every digit after the 15th is 0: if it came through a spreadsheet, it was rounded")?;
+        }
+        Ok(())
+    }
+
+    fn uuid_as_rows(&mut self, uuid: &DecodedUuid) -> io::Result<()> {
+        let out = &mut self.out;
+        row(out, "id", &uuid.id)?;
+        row(out, "kind", "UUID")?;
+        row(out, "version", uuid.version.map_or("none".to_owned(), |version| version.to_string()))?;
+        if let Some(unix_ms) = uuid.unix_ms {
+            row(out, "time", Utc(unix_ms))?;
+            row(out, "unix_ms", unix_ms)?;
+        }
+        Ok(())
+    }
+}
+
+fn row(out: &mut impl Write, name: &str, value: impl Display) -> io::Result<()> {
+    writeln!(out, "{name:11} {value}")
+}
