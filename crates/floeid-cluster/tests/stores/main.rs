@@ -1,0 +1,4 @@
+//! The lease stores, against real servers.
+
+#[path = "../support/mod.rs"]
+mod support;

@@ -1,0 +1,74 @@
+//! What the tests that need a real server share. `scripts/servers` starts the servers.
+
+// Each test binary uses its own part of this.
+#![allow(dead_code, unused_imports)]
+
+mod private;
+mod proxy;
+mod sql;
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+pub use private::PrivateServer;
+pub use proxy::Proxy;
+pub use sql::{execute, fresh_database, select_number, try_execute};
+
+/// How long a test waits for something that should happen at once, on a machine that may be overloaded.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Server {
+    ZooKeeper,
+    Postgres,
+    MySql,
+}
+
+impl Server {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ZooKeeper => "zookeeper",
+            Self::Postgres => "postgres",
+            Self::MySql => "mysql",
+        }
+    }
+
+    /// The URL of the server that all tests share. `None` means that the test should return: see [`setting`].
+    pub fn url(self) -> Option<String> {
+        setting(&format!("FLOEID_TEST_{}", self.name().to_ascii_uppercase()))
+    }
+}
+
+/// A variable that `scripts/servers` sets. Without it the test fails under `CI=true`, and is skipped aloud elsewhere.
+pub fn setting(variable: &str) -> Option<String> {
+    let value = std::env::var(variable).ok().filter(|value| !value.is_empty());
+    if value.is_none() {
+        skip(&format!("{variable} isn't set; use `scripts/servers run -- cargo test`"));
+    }
+    value
+}
+
+pub fn skip(reason: &str) {
+    assert!(std::env::var("CI").as_deref() != Ok("true"), "{reason}");
+    let line = format!("SKIPPED {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
+    // Not `eprintln!`, which the test harness captures.
+    let _ = std::io::stderr().write_all(line.as_bytes());
+}
+
+/// A name that no other test or run uses, fit for a service, a tag, a database or a user.
+pub fn unique_name(prefix: &str) -> String {
+    format!("{prefix}_{:012x}", fastrand::u64(..1 << 48))
+}
+
+/// Polls until `attempt` gives a value.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        assert!(start.elapsed() < PATIENCE, "waited {PATIENCE:?} for this: {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}

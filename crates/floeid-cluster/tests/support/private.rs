@@ -1,0 +1,68 @@
+//! A server of one test's own, which it may crash.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use super::Server;
+
+/// Stops when it is dropped, or when the test's process dies.
+pub struct PrivateServer {
+    script: Child,
+    answers: BufReader<ChildStdout>,
+    url: String,
+}
+
+impl PrivateServer {
+    /// Takes a few seconds. `None` where tests of this kind of server are skipped.
+    pub fn start(server: Server) -> Option<Self> {
+        server.url().map(|_| Self::launch(server.name()))
+    }
+
+    /// Three ZooKeeper servers.
+    pub fn ensemble() -> Option<Self> {
+        Server::ZooKeeper.url().map(|_| Self::launch("ensemble"))
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Crashes the server; of an ensemble, the leader.
+    pub fn kill(&mut self) {
+        self.order("kill");
+    }
+
+    /// Brings back what was killed, with its port and data, and waits until it serves.
+    pub fn restart(&mut self) {
+        self.order("start");
+    }
+
+    fn launch(kind: &str) -> Self {
+        let mut script = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/servers"))
+            .args(["private", kind])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("scripts/servers runs");
+        let answers = BufReader::new(script.stdout.take().unwrap());
+        let mut server = Self { script, answers, url: String::new() };
+        server.url = server.answer();
+        server
+    }
+
+    fn order(&mut self, order: &str) {
+        writeln!(self.script.stdin.as_ref().unwrap(), "{order}").unwrap();
+        assert_eq!(self.answer(), "ok");
+    }
+
+    fn answer(&mut self) -> String {
+        (&mut self.answers).lines().next().expect("scripts/servers failed; see its message").unwrap()
+    }
+}
+
+impl Drop for PrivateServer {
+    fn drop(&mut self) {
+        // Waiting closes the script's input, which is its sign to stop.
+        let _ = self.script.wait();
+    }
+}

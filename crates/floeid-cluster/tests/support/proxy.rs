@@ -1,0 +1,157 @@
+//! A TCP proxy on loopback that cuts, stalls or delays the connections to a test server.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::Runtime;
+use tokio::sync::{mpsc, watch};
+use tokio::time::Instant;
+
+#[derive(Clone, Copy, Default)]
+struct Link {
+    cut: bool,
+    /// Connections end when this rises, even if the cut was over before they looked.
+    cuts: u64,
+    requests_stalled: bool,
+    answers_stalled: bool,
+    delay: Duration,
+}
+
+/// Runs on a thread of its own until it is dropped.
+pub struct Proxy {
+    url: String,
+    link: watch::Sender<Link>,
+    bytes: Arc<AtomicU64>,
+    runtime: Option<Runtime>,
+}
+
+impl Proxy {
+    /// Stands before each loopback host of `url`.
+    pub fn new(url: &str) -> Self {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let (link, bytes) = (watch::Sender::new(Link::default()), Arc::<AtomicU64>::default());
+        let authority = url.split('/').nth(2).expect("a URL with a host");
+        let hosts = authority.rsplit('@').next().unwrap();
+        let fronts = hosts.split(',').map(|host| {
+            let server: SocketAddr = host.parse().expect("an address and port");
+            assert!(server.ip().is_loopback(), "test servers are on loopback");
+            let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+            let front = listener.local_addr().unwrap().to_string();
+            runtime.spawn(accept(listener, server, link.subscribe(), bytes.clone()));
+            front
+        });
+        let url = url.replacen(hosts, &fronts.collect::<Vec<_>>().join(","), 1);
+        Self { url, link, bytes, runtime: Some(runtime) }
+    }
+
+    /// The server's URL, by way of the proxy.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Closes every connection, and each new one at once.
+    pub fn cut(&self) {
+        self.link.send_modify(|link| (link.cut, link.cuts) = (true, link.cuts + 1));
+    }
+
+    /// Holds back what is sent either way. It arrives after `restore`, even if its sender has given up by then.
+    pub fn stall(&self) {
+        self.link.send_modify(|link| (link.requests_stalled, link.answers_stalled) = (true, true));
+    }
+
+    /// Lets requests through, and holds back their answers.
+    pub fn stall_answers(&self) {
+        self.link.send_modify(|link| link.answers_stalled = true);
+    }
+
+    /// Ends a cut or a stall.
+    pub fn restore(&self) {
+        self.link.send_modify(|link| *link = Link { cuts: link.cuts, delay: link.delay, ..Link::default() });
+    }
+
+    /// Adds this much to each round trip, without limiting throughput.
+    pub fn delay(&self, round_trip: Duration) {
+        self.link.send_modify(|link| link.delay = round_trip / 2);
+    }
+
+    /// The bytes carried so far, both ways.
+    pub fn bytes(&self) -> u64 {
+        // Relaxed: a statistic.
+        self.bytes.load(Ordering::Relaxed)
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        // A plain drop panics inside an async test.
+        self.runtime.take().unwrap().shutdown_background();
+    }
+}
+
+async fn accept(
+    listener: std::net::TcpListener,
+    server: SocketAddr,
+    link: watch::Receiver<Link>,
+    bytes: Arc<AtomicU64>,
+) {
+    listener.set_nonblocking(true).unwrap();
+    let listener = TcpListener::from_std(listener).unwrap();
+    loop {
+        if let Ok((client, _)) = listener.accept().await {
+            tokio::spawn(relay(client, server, link.clone(), bytes.clone()));
+        }
+    }
+}
+
+async fn relay(client: TcpStream, server: SocketAddr, link: watch::Receiver<Link>, bytes: Arc<AtomicU64>) {
+    let at_start = *link.borrow();
+    if at_start.cut {
+        return;
+    }
+    let Ok(server) = TcpStream::connect(server).await else { return };
+    let _ = (client.set_nodelay(true), server.set_nodelay(true));
+    let ((from_client, to_client), (from_server, to_server)) = (client.into_split(), server.into_split());
+    let requests = carry(from_client, to_server, link.clone(), |link| link.requests_stalled, &bytes);
+    let answers = carry(from_server, to_client, link.clone(), |link| link.answers_stalled, &bytes);
+    let mut link = link;
+    tokio::select! {
+        biased;
+        _ = link.wait_for(|link| link.cuts != at_start.cuts) => {}
+        _ = async { tokio::join!(requests, answers) } => {}
+    }
+}
+
+async fn carry(
+    mut from: OwnedReadHalf,
+    mut to: OwnedWriteHalf,
+    mut link: watch::Receiver<Link>,
+    stalled: fn(&Link) -> bool,
+    bytes: &AtomicU64,
+) {
+    let (in_flight, mut arriving) = mpsc::unbounded_channel();
+    let settings = link.clone();
+    let read = async move {
+        let mut buffer = vec![0; 1 << 16];
+        while let Ok(length @ 1..) = from.read(&mut buffer).await {
+            // Relaxed: a statistic.
+            bytes.fetch_add(length as u64, Ordering::Relaxed);
+            let _ = in_flight.send((Instant::now() + settings.borrow().delay, buffer[..length].to_vec()));
+        }
+    };
+    let write = async move {
+        while let Some((due, chunk)) = arriving.recv().await {
+            if due > Instant::now() {
+                tokio::time::sleep_until(due).await;
+            }
+            if link.wait_for(|link| !stalled(link)).await.is_err() || to.write_all(&chunk).await.is_err() {
+                return;
+            }
+        }
+    };
+    tokio::join!(read, write);
+}
