@@ -30,7 +30,7 @@ pub fn epoch(text: &str) -> Result<u64, String> {
 
 fn date(text: &str) -> Result<i64, String> {
     // Databases and logs also write `2026/03/01 09:30 +0800` and `2026-03-01 09:30 UTC`.
-    let text = text.to_ascii_uppercase().replace('/', "-").replace(" +", "+").replace(" -", "-");
+    let text = text.to_ascii_uppercase().replacen('/', "-", 2).replace(" +", "+").replace(" -", "-");
     let text = text.strip_suffix("UTC").map_or(text.as_str(), str::trim_end);
     let pieces = Pieces::parse(text).map_err(|error| match text.get(..4).map(str::parse::<u16>) {
         Some(Ok(_)) => error.to_string(),

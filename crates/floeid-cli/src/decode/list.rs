@@ -43,11 +43,13 @@ pub fn is_header(line: &str) -> bool {
 /// Why the line can't be split without a guess. `1,234,567` is never three IDs, unless it is a JSON array.
 fn ambiguity(line: &str) -> Option<&'static str> {
     let is_short = |word: &str| word.len() < FEWEST_DIGITS_IN_A_ROW && word.bytes().all(|b| b.is_ascii_digit());
-    let in_array = line.trim().starts_with('[') && line.trim().ends_with(']');
+    let inside = line.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let in_array = inside.is_some_and(|inside| !inside.contains(['[', ']']));
     if in_array || words(line).nth(1).is_none() || !words(line).any(is_short) {
         return None;
     }
-    if line.contains(['e', 'E']) && is_float(line.trim()) {
+    // A decimal comma splits 1,17E+18 in two.
+    if words(line).any(|word| word.contains(['e', 'E']) && is_float(word)) {
         return Some(ROUNDED);
     }
     Some(

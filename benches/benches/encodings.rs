@@ -1,0 +1,79 @@
+//! Text encodings beside the fastest peer for each: `cargo bench -p floeid-benches --bench encodings`.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use ferroid::base32::Base32SnowExt;
+use ferroid::id::SnowflakeMastodonId;
+use floeid::{Encoding, Id};
+
+const INPUTS: u64 = 1024;
+const ROUNDS: usize = 2001;
+
+/// Nanoseconds for each input, in one pass over them.
+#[inline(never)]
+fn pass<T>(inputs: &[T], work: impl Fn(&T)) -> f64 {
+    let start = Instant::now();
+    for _ in 0..8 {
+        black_box(inputs).iter().for_each(&work);
+    }
+    start.elapsed().as_secs_f64() * 1e9 / (8 * inputs.len()) as f64
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// The two sides take turns, so that a noisy moment hits both.
+fn compare<T>(name: &str, inputs: &[T], ours: impl Fn(&T), peer: impl Fn(&T)) {
+    let (ours, peer): (Vec<_>, Vec<_>) = (0..ROUNDS).map(|_| (pass(inputs, &ours), pass(inputs, &peer))).unzip();
+    let ratio = median(ours.iter().zip(&peer).map(|(ours, peer)| ours / peer).collect());
+    let verdict = if ratio <= 1.0 { "met" } else { "MISSED" };
+    println!("{name:26}{:>10.2}{:>9.2}{ratio:>7.2}  at most 1.00  {verdict}", median(ours), median(peer));
+}
+
+fn keep<T>(value: T) {
+    black_box(value);
+}
+
+fn main() {
+    // Of the size that IDs have some years after their epoch, where padding changes no length.
+    let raws: Vec<u64> = (0..INPUTS).map(|n| (1 << 60) + (n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 4)).collect();
+    let texts = |encoding| raws.iter().map(|&raw| Id::from(raw).encode(encoding).into()).collect::<Vec<String>>();
+    let (base32, base62) = (texts(Encoding::Base32), texts(Encoding::Base62));
+    for ((&raw, base32), base62) in raws.iter().zip(&base32).zip(&base62) {
+        assert_eq!(SnowflakeMastodonId::decode(base32).ok(), Some(SnowflakeMastodonId::from_raw(raw)));
+        assert_eq!(snowid::base62::decode(base62).ok(), Some(raw));
+    }
+
+    println!("{:26}{:>10}{:>9}{:>7}  target", "median ns per ID", "floeid", "peer", "ratio");
+    compare(
+        "base32 encode / ferroid",
+        &raws,
+        |&raw| keep(Id::from(raw).encode(Encoding::Base32).as_str()),
+        |&raw| keep(SnowflakeMastodonId::from_raw(raw).encode().as_str()),
+    );
+    compare(
+        "base32 decode / ferroid",
+        &base32,
+        |text| keep(Id::parse(text, Encoding::Base32).ok()),
+        |text| keep(SnowflakeMastodonId::decode(text).ok()),
+    );
+    compare(
+        "base62 encode / snowid",
+        &raws,
+        |&raw| keep(Id::from(raw).encode(Encoding::Base62).as_str()),
+        |&raw| {
+            // Its fastest form: bytes, without the check that makes them a `str`.
+            let (bytes, len) = snowid::base62::encode_array(raw);
+            keep(&bytes[..len]);
+        },
+    );
+    compare(
+        "base62 decode / snowid",
+        &base62,
+        |text| keep(Id::parse(text, Encoding::Base62).ok()),
+        |text| keep(snowid::base62::decode(text).ok()),
+    );
+}

@@ -1,0 +1,26 @@
+//! Times, durations and node ranges: what is accepted means the same when written out in full.
+
+#![no_main]
+
+#[path = "../../crates/floeid-cli/src/args/values.rs"]
+mod values;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    // Random text rarely starts with a date, so it is also tried after one.
+    for text in [text.to_owned(), format!("2026-03-01{text}")] {
+        let millis = values::unix_millis(&text).ok();
+        assert_eq!(values::epoch(&text).ok(), millis.and_then(|millis| millis.try_into().ok()));
+        if let Some(time) =
+            millis.filter(|&millis| millis >= 0).and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok())
+        {
+            assert_eq!(values::unix_millis(&time.to_string()).ok(), millis);
+        }
+    }
+    if let Ok(length) = values::duration(text) {
+        assert_eq!(values::duration(&format!("{}.{:09}s", length.as_secs(), length.subsec_nanos())), Ok(length));
+    }
+    if let Ok(nodes) = values::node_range(text) {
+        assert!(!nodes.is_empty());
+        assert_eq!(values::node_range(&format!("{}-{}", nodes.start(), nodes.end())), Ok(nodes));
+    }
+});

@@ -1,0 +1,52 @@
+//! The reader behind `floeid decode`: lines don't depend on how the bytes arrive, and no ID is made up or dropped.
+
+#![no_main]
+
+#[path = "../../crates/floeid-cli/src/decode/lines.rs"]
+mod lines;
+#[path = "../../crates/floeid-cli/src/decode/list.rs"]
+mod list;
+
+use std::io::Read;
+
+use floeid::Encoding;
+use list::Item;
+
+fn read_lines(input: impl Read) -> Vec<String> {
+    let (mut reader, mut found) = (lines::Lines::new(input), Vec::new());
+    let mut keep = |number, line: lines::Line<'_>| {
+        found.push(line.expect("inputs are below the limit").to_owned());
+        assert_eq!(number, found.len() as u64);
+    };
+    while reader.read(&mut keep).unwrap() {}
+    found
+}
+
+fn check_line(line: &str) {
+    let items = |encoding| {
+        let mut items = Vec::new();
+        list::read(line, encoding, |item| items.push(item));
+        items
+    };
+    for &encoding in Encoding::ALL {
+        let mut messages = items(encoding).into_iter().filter_map(Result::err);
+        assert!(messages.all(|message| !message.contains(char::is_control)));
+    }
+    // A line that is accepted as decimal IDs gives its runs of digits, each whole and in order.
+    let id = |item| if let Ok(Item::Id(id)) = item { Some(u64::from(id)) } else { None };
+    if let Some(ids) = items(Encoding::Decimal).into_iter().map(id).collect::<Option<Vec<_>>>() {
+        let runs = line.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty());
+        assert_eq!(ids, runs.map(|run| run.parse().unwrap()).collect::<Vec<u64>>());
+        assert!(ids.is_empty() || !list::is_header(line));
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|input: (u8, &[u8])| {
+    let (cut, bytes) = input;
+    let (head, tail) = bytes.split_at(usize::from(cut).min(bytes.len()));
+    let found = read_lines(head.chain(tail));
+
+    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    assert_eq!(found, text.lines().collect::<Vec<_>>());
+    found.iter().for_each(|line| check_line(line));
+});

@@ -1,0 +1,9 @@
+//! IDs in other systems' terms: layouts, text, JSON and time ranges.
+
+mod encodings;
+#[cfg(feature = "serde")]
+mod json;
+mod layout_text;
+mod layouts;
+mod random;
+mod ranges;
