@@ -26,6 +26,9 @@ pub fn read(line: &str, encoding: Encoding, mut each: impl FnMut(Result<Item, St
     if let Ok(id) = Id::parse(line, encoding) {
         return each(Ok(Item::Id(id)));
     }
+    if is_markdown_fence(line) {
+        return;
+    }
     if let Some(fault) = ambiguity(line) {
         return each(Err(format!("{}: {fault}", quote(line))));
     }
@@ -40,8 +43,15 @@ pub fn is_header(line: &str) -> bool {
     ["id", "ids", "uuid"].contains(&word.as_str()) || word.ends_with("_id")
 }
 
+fn is_markdown_fence(line: &str) -> bool {
+    line.trim().strip_prefix("```").is_some_and(|language| language.bytes().all(|b| b.is_ascii_lowercase()))
+}
+
 /// Why the line can't be split without a guess. `1,234,567` is never three IDs, unless it is a JSON array.
 fn ambiguity(line: &str) -> Option<&'static str> {
+    if line.contains("\":") {
+        return Some("this is from a JSON object. Pick out the field that holds the ID, as `jq .id` does");
+    }
     let is_short = |word: &str| word.len() < FEWEST_DIGITS_IN_A_ROW && word.bytes().all(|b| b.is_ascii_digit());
     let inside = line.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
     let in_array = inside.is_some_and(|inside| !inside.contains(['[', ']']));
@@ -96,7 +106,7 @@ fn explain(word: &str, error: ParseIdError) -> String {
         ParseIdErrorKind::Character('\0' | '\u{fffd}') => "Save the list as plain text in UTF-8",
         ParseIdErrorKind::Character('-') if word.parse::<i64>().is_ok() => "An ID is never negative",
         ParseIdErrorKind::Character(c) if !c.is_alphanumeric() => "Give the ID alone, without separators in it",
-        _ => "If this is an ID, name its encoding with --encoding",
+        _ => "Remove what is not an ID; if this is one, name its encoding with --encoding",
     };
     format!("{error}. {cure}")
 }

@@ -53,6 +53,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     } else {
         decoder.arguments(&args.ids)?;
     }
+    if decoder.all_good && !decoder.printer.has_printed() {
+        failure::tell("note: the input holds no ID");
+    }
     if decoder.all_good { Ok(()) } else { Err(failure::already_reported()) }
 }
 
@@ -93,7 +96,9 @@ impl Decoder {
 
     fn line(&mut self, number: u64, line: Line<'_>) {
         match line {
-            Some(line) if number == 1 && list::is_header(line) => failure::tell("note: line 1 is taken as a header"),
+            Some(line) if !self.printer.has_printed() && list::is_header(line) => {
+                failure::tell(format_args!("note: line {number} is taken as a header"));
+            }
             Some(line) => self.list(("line", number), line),
             None => self.refuse(("line", number), format_args!("it is over {MAX_LINE} bytes long: give one ID a line")),
         }

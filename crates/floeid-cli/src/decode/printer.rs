@@ -59,6 +59,10 @@ impl<W: Write> Printer<W> {
         Self { out, told_layout: judge.chosen, judge, layout_name, json, started: false, told_doubt: false }
     }
 
+    pub fn has_printed(&self) -> bool {
+        self.started
+    }
+
     pub fn print(&mut self, item: Item) -> io::Result<()> {
         if std::mem::replace(&mut self.started, true) && !self.json {
             writeln!(self.out)?;
