@@ -1,0 +1,105 @@
+//! The task that keeps one tag's buffer filled.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::time::{sleep, timeout};
+
+use super::supply::{Fault, RETRY_LIMIT, Supply};
+use super::table::Table;
+use super::{Error, ErrorKind, step};
+
+const FIRST_RETRY: Duration = Duration::from_millis(20);
+
+/// How often a quiet tag's row is read, to notice that it was deleted or set back.
+const CHECK_INTERVAL: Duration = Duration::from_secs(60);
+
+pub(super) struct Fetcher {
+    supply: Arc<Supply>,
+    table: Arc<Table>,
+    /// The end of the last segment.
+    floor: u64,
+    last_size: u64,
+    /// `None` until the second segment, which is fetched when the first is barely used and so says nothing of demand.
+    last_fetch: Option<Instant>,
+}
+
+impl Fetcher {
+    pub(super) fn new(supply: Arc<Supply>, table: Arc<Table>) -> Self {
+        Self { supply, table, floor: 0, last_size: 0, last_fetch: None }
+    }
+
+    pub(super) async fn run(mut self) {
+        loop {
+            match timeout(CHECK_INTERVAL, self.supply.needed.notified()).await {
+                Ok(()) => self.fill().await,
+                Err(_) => self.check().await,
+            }
+        }
+    }
+
+    /// Keeps trying through an outage. Any other fault needs a person, and is tried again when a caller asks.
+    async fn fill(&mut self) {
+        let mut pause = FIRST_RETRY;
+        while let Some(shortfall) = self.supply.buffer.demand() {
+            let Err(error) = self.fetch(shortfall).await else { continue };
+            let is_outage = error.kind() == ErrorKind::Unavailable;
+            self.fail(error);
+            if !is_outage {
+                return sleep(RETRY_LIMIT).await;
+            }
+            sleep(pause).await;
+            pause = RETRY_LIMIT.min(pause * 2);
+        }
+    }
+
+    async fn fetch(&mut self, shortfall: u64) -> Result<(), Error> {
+        let size = self.last_fetch.map_or(0, |at| step::following(self.last_size, at.elapsed()));
+        let segment = self.table.allocate(&self.supply.name, size.max(shortfall), self.floor).await?;
+        tracing::debug!(tag = ?self.supply.name, ?segment, "fetched a segment");
+        self.last_fetch = (self.floor > 0).then(Instant::now);
+        (self.floor, self.last_size) = (segment.end, segment.end - segment.start);
+        self.recover();
+        self.supply.progress.send_modify(|progress| {
+            // Inside, so that a status never shows IDs that it hasn't counted.
+            self.supply.buffer.deliver(segment);
+            progress.fetches += 1;
+            progress.step = self.last_size;
+        });
+        Ok(())
+    }
+
+    async fn check(&self) {
+        match self.table.counter(&self.supply.name, self.floor).await {
+            Ok(_) => self.recover(),
+            Err(error) if disowns(&error) => self.fail(error),
+            Err(_) => {}
+        }
+    }
+
+    fn recover(&self) {
+        if self.supply.progress.send_if_modified(|progress| progress.fault.take().is_some()) {
+            tracing::info!(tag = ?self.supply.name, "segments can be fetched again");
+        }
+    }
+
+    fn fail(&self, error: Error) {
+        if disowns(&error) {
+            self.supply.buffer.discard();
+        }
+        let latest = Instant::now();
+        let ongoing = self.supply.progress.borrow().fault.clone().filter(|fault| fault.error.kind() == error.kind());
+        if ongoing.is_none() {
+            tracing::warn!(tag = ?self.supply.name, %error, "can't fetch a segment");
+        }
+        self.supply.progress.send_modify(|progress| {
+            progress.failed_fetches += 1;
+            progress.fault = Some(Fault { error, since: ongoing.map_or(latest, |fault| fault.since), latest });
+        });
+    }
+}
+
+/// The table no longer records the buffered IDs as taken, so it may give them to another process.
+fn disowns(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::WentBack | ErrorKind::UnknownTag)
+}

@@ -1,0 +1,38 @@
+//! Segment IDs against real databases.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+/// Makes a test for each database from a function that takes a `Bed`.
+macro_rules! on_each_database {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            use crate::bed::Bed;
+            use crate::support::Server;
+
+            #[test]
+            fn sqlite() {
+                super::$test(Bed::sqlite());
+            }
+
+            #[test]
+            fn postgres() {
+                Bed::on(Server::Postgres).into_iter().for_each(super::$test);
+            }
+
+            #[test]
+            fn mysql() {
+                Bed::on(Server::MySql).into_iter().for_each(super::$test);
+            }
+        }
+    )+};
+}
+
+mod bed;
+mod hosts;
+mod issuing;
+mod leaf;
+mod outages;
+mod processes;
+mod rows;
+mod tags;
