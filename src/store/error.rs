@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// A failed store call. The message gives the cause and the cure.
+/// Why a store call, a claim or a renewal failed. The message gives the cause and the cure.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoreError {
     kind: StoreErrorKind,
@@ -23,6 +23,12 @@ pub enum StoreErrorKind {
     Damaged,
     /// What is stored was written by a later release, in a format this one doesn't know.
     NewerFormat,
+    /// Every node of the service is taken.
+    PoolFull,
+    /// The service is pinned to another layout or epoch.
+    LayoutMismatch,
+    /// This host's clock is too far from the store's, or has jumped.
+    ClockSkew,
 }
 
 impl StoreError {

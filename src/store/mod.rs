@@ -5,12 +5,14 @@
 
 pub(crate) mod envelope;
 mod error;
+mod file;
 mod record;
 mod service;
 
 use std::time::Instant;
 
 pub use error::{StoreError, StoreErrorKind};
+pub use file::FileStore;
 pub use record::{Holder, Record};
 pub use service::Service;
 

@@ -1,0 +1,123 @@
+//! The machine that the engine sees under loom. It is compiled into the engine, in place of `src/sys/machine.rs`.
+
+use std::sync::atomic::Ordering::{self, Relaxed};
+use std::time::Duration;
+
+/// What models use to move the clocks and to step a lease.
+pub mod model {
+    use std::cell::Cell;
+    use std::sync::atomic::Ordering::Relaxed;
+
+    use crate::store::StoreError;
+    use crate::{Generator, GeneratorBuilder};
+
+    loom::lazy_static! {
+        /// Relaxed like a real clock: a thread reads a time as late as another's only if the engine orders the two.
+        pub(super) static ref WALL_MILLIS: loom::sync::atomic::AtomicU64 = loom::sync::atomic::AtomicU64::new(0);
+    }
+
+    // loom runs a model's threads on one OS thread, so all of them share this.
+    thread_local!(pub(super) static SPURIOUS_FAILURES: Cell<u32> = const { Cell::new(0) });
+
+    /// Sets the OS clock, and with it the counter. Call it once before a model starts any thread.
+    pub fn set_clock(unix_millis: u64) {
+        WALL_MILLIS.swap(unix_millis, Relaxed);
+    }
+
+    /// The OS clock, as this thread sees it.
+    pub fn clock() -> u64 {
+        WALL_MILLIS.load(Relaxed)
+    }
+
+    /// Makes the next `count` weak CASes fail for no reason, which loom itself never does. Returns how many were due.
+    pub fn fail_spuriously(count: u32) -> u32 {
+        SPURIOUS_FAILURES.replace(count)
+    }
+
+    /// The real lease logic, with the model in the keeper thread's place.
+    pub struct Lease(crate::lease::Lease);
+
+    impl Lease {
+        /// A generator that has made its first claim.
+        pub fn claim(builder: GeneratorBuilder) -> (Generator, Self) {
+            let (generator, lease) = builder.assemble().unwrap();
+            let mut lease = lease.unwrap();
+            lease.claim_first().unwrap();
+            (generator, Self(lease))
+        }
+
+        /// Renews, or switches to another node.
+        pub fn keep(&mut self) -> Result<(), StoreError> {
+            self.0.keep()
+        }
+
+        /// Seals and releases.
+        pub fn release(&mut self) -> Result<(), StoreError> {
+            self.0.release()
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct AtomicU64(loom::sync::atomic::AtomicU64);
+
+impl AtomicU64 {
+    pub fn new(value: u64) -> Self {
+        Self(value.into())
+    }
+
+    #[track_caller]
+    pub fn compare_exchange_weak(&self, old: u64, new: u64, success: Ordering, failure: Ordering) -> Result<u64, u64> {
+        if let Some(fewer) = model::SPURIOUS_FAILURES.get().checked_sub(1) {
+            model::SPURIOUS_FAILURES.set(fewer);
+            return Err(self.0.load(failure));
+        }
+        self.0.compare_exchange(old, new, success, failure)
+    }
+}
+
+impl std::ops::Deref for AtomicU64 {
+    type Target = loom::sync::atomic::AtomicU64;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+pub(crate) fn wall() -> Duration {
+    Duration::from_millis(model::clock())
+}
+
+/// Stands still, so that no wait times out: a waiter must be freed by the clock.
+pub(crate) fn uptime() -> Duration {
+    Duration::ZERO
+}
+
+pub(crate) fn spin() {
+    loom::thread::yield_now();
+}
+
+/// Time passes while a thread sleeps.
+pub(crate) fn sleep(time: Duration) {
+    model::WALL_MILLIS.fetch_add(time.as_millis() as u64, Relaxed);
+}
+
+/// A lost CAS means that another thread got on, so the loop ends without a yield.
+pub(crate) fn back_off() {}
+
+/// Counts the OS clock's milliseconds.
+pub(crate) struct Counter;
+
+impl Counter {
+    pub fn new() -> Self {
+        Self
+    }
+
+    pub fn read(&self) -> u64 {
+        model::clock()
+    }
+
+    pub fn counts_per_milli(&self) -> u64 {
+        1
+    }
+}

@@ -1,0 +1,192 @@
+//! A generator's settings.
+
+mod check;
+mod error;
+mod start;
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use error::{BuildError, BuildErrorKind};
+
+use crate::clock::Clock;
+use crate::generator::{Generator, Wait};
+use crate::id::Id;
+use crate::layout::Layout;
+use crate::lease::Keeper;
+use crate::store::Store;
+
+/// Sets up a [`Generator`]. It needs a [node](Self::node) or a [store](Self::store); a node is never guessed.
+///
+/// ```
+/// use floeid::{FileStore, Generator, Layout};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let ids = Generator::builder()
+///     .layout(Layout::TWITTER)
+///     .store(FileStore::new(&folder))
+///     .service("orders")
+///     .nodes(512..=1023) // an older fleet has the lower half
+///     .build()?;
+/// assert_eq!(Layout::TWITTER.decode(ids.next_id()?).node(), 512);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[must_use]
+pub struct GeneratorBuilder {
+    layout: Layout,
+    node: Option<FixedNode>,
+    store: Option<Box<dyn Store>>,
+    service: Option<String>,
+    nodes: Option<RangeInclusive<u64>>,
+    lease: Option<Duration>,
+    tolerance: Duration,
+    borrow: Duration,
+    after: Option<Id>,
+    spread: bool,
+    clock: Clock,
+    wait: Wait,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct FixedNode {
+    number: u64,
+    one_use: bool,
+}
+
+impl Generator {
+    /// A generator with the default settings on a fixed node, 0 to 1023. See [`GeneratorBuilder::node`].
+    pub fn new(node: u64) -> Result<Self, BuildError> {
+        Self::builder().node(node).build()
+    }
+
+    /// Starts from the default settings.
+    pub fn builder() -> GeneratorBuilder {
+        GeneratorBuilder {
+            layout: Layout::DEFAULT,
+            node: None,
+            store: None,
+            service: None,
+            nodes: None,
+            lease: None,
+            tolerance: Duration::from_millis(10),
+            borrow: Duration::ZERO,
+            after: None,
+            spread: false,
+            clock: Clock::system(),
+            wait: Wait::Spin,
+        }
+    }
+}
+
+impl GeneratorBuilder {
+    /// The IDs' layout; [`Layout::DEFAULT`] if not set. Except on a manual clock, its unit may be up to a minute.
+    pub fn layout(mut self, layout: Layout) -> Self {
+        self.layout = layout;
+        self
+    }
+
+    /// Uses a fixed node. IDs are unique as long as no other live generator has it, and the clock at start is past the
+    /// last ID it issued. A [store](Self::store) removes both conditions.
+    pub fn node(mut self, node: u64) -> Self {
+        self.node = Some(FixedNode { number: node, one_use: false });
+        self
+    }
+
+    /// Uses a node that no generator has had before or will have again, such as a fresh key from UidGenerator's
+    /// `WORKER_NODE` table. That makes it safe to [borrow](Self::borrow) without a store.
+    pub fn one_use_node(mut self, node: u64) -> Self {
+        self.node = Some(FixedNode { number: node, one_use: true });
+        self
+    }
+
+    /// Leases the lowest free node from `store`, and keeps it renewed on a thread of its own. IDs are then unique
+    /// across crashes, pauses and wrong clocks.
+    pub fn store(mut self, store: impl Store) -> Self {
+        self.store = Some(Box::new(store));
+        self
+    }
+
+    /// The pool in the store to lease from; `default` if not set. IDs are unique within a service, not across services.
+    /// [`Service`](crate::store::Service) says what a name may hold.
+    pub fn service(mut self, name: impl Into<String>) -> Self {
+        self.service = Some(name.into());
+        self
+    }
+
+    /// Leases only these nodes, leaving the rest to generators that don't use the store.
+    pub fn nodes(mut self, nodes: RangeInclusive<u64>) -> Self {
+        self.nodes = Some(nodes);
+        self
+    }
+
+    /// How far ahead each renewal reserves: 100 ms to 24 h, and 10 s if not set. A longer lease rides out longer
+    /// outages of the store, and keeps a crashed process's node out of use for longer.
+    pub fn lease(mut self, length: Duration) -> Self {
+        self.lease = Some(length);
+        self
+    }
+
+    /// How far the clock may fall behind the last ID before calls fail: 0 to 24 h, and 10 ms if not set. Within it,
+    /// IDs go on in the last ID's tick, and wait for the clock once that is full.
+    pub fn tolerance(mut self, tolerance: Duration) -> Self {
+        self.tolerance = tolerance;
+        self
+    }
+
+    /// Lets a full tick move on to the next at once, up to this far ahead of the clock. It adds to the tolerance.
+    ///
+    /// It needs a store, with a lease longer than this plus two ticks, or a [one-use node](Self::one_use_node).
+    pub fn borrow(mut self, ahead: Duration) -> Self {
+        self.borrow = ahead;
+        self
+    }
+
+    /// Issues only IDs in ticks after this one's, such as a table's `MAX(id)`. If it lies ahead of the clock, `build`
+    /// waits up to 5 s for the clock to reach it, and refuses one further ahead.
+    pub fn after(mut self, id: impl Into<Id>) -> Self {
+        self.after = Some(id.into());
+        self
+    }
+
+    /// Starts each tick where the last one's sequence stopped, within the lowest quarter of the range, so that
+    /// `id % shards` is even at low traffic. It needs the sequence lowest, and costs a burst up to a quarter of its
+    /// first tick. Off if not set.
+    pub fn spread_sequence(mut self, spread: bool) -> Self {
+        self.spread = spread;
+        self
+    }
+
+    /// How to tell the time; [`Clock::system`] if not set.
+    pub fn clock(mut self, clock: Clock) -> Self {
+        self.clock = clock;
+        self
+    }
+
+    /// How to wait out a full tick; [`Wait::Spin`] if not set.
+    pub fn wait(mut self, wait: Wait) -> Self {
+        self.wait = wait;
+        self
+    }
+
+    /// Checks the settings and starts the generator. It blocks, but is safe to call inside an async runtime.
+    ///
+    /// On a fixed node it waits out the running tick, which a generator just dropped may have used. With a store it
+    /// waits for the claim; if no node is free, for up to two lease lengths or a minute, whichever is shorter.
+    pub fn build(self) -> Result<Generator, BuildError> {
+        let (mut generator, lease) = self.assemble()?;
+        if let Some(lease) = lease {
+            generator.tenure = Some(Arc::new(Keeper::start(lease).map_err(BuildError::system)??));
+        }
+        Ok(generator)
+    }
+}
+
+impl fmt::Debug for GeneratorBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("GeneratorBuilder");
+        fields.field("layout", &self.layout).field("node", &self.node).field("service", &self.service);
+        fields.finish_non_exhaustive()
+    }
+}

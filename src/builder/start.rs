@@ -1,0 +1,99 @@
+//! Starting the clock, and choosing the tick that a new generator begins after.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::check::{Origin, within};
+use super::{BuildError, GeneratorBuilder};
+use crate::clock::{Source, millis};
+use crate::date::Utc;
+use crate::error::Error;
+use crate::generator::Generator;
+use crate::id::Id;
+use crate::lease::Lease;
+use crate::sys::{self, fork};
+use crate::word::{Rules, Word};
+
+/// Building, and a call on a full tick, can each wait for a whole tick.
+const MAX_UNIT: Duration = Duration::from_secs(60);
+/// How long to wait for the clock to reach the ID given to `after`.
+const MAX_AFTER_MILLIS: u64 = 5000;
+/// How much longer than it should a wait may take, before the clock counts as stopped.
+const GRACE: Duration = Duration::from_secs(1);
+
+impl GeneratorBuilder {
+    /// A running generator on a fixed node; or a sealed one, and the lease that will open it.
+    pub(crate) fn assemble(mut self) -> Result<(Generator, Option<Lease>), BuildError> {
+        let origin = self.check()?;
+        fork::watch().map_err(BuildError::system)?;
+        let clock = Source::start(&self.clock).map_err(BuildError::system)?;
+        if !clock.is_manual() {
+            within("a generator's unit", self.layout.unit(), Duration::from_millis(1)..=MAX_UNIT)?;
+        }
+        let word = Arc::new(Word::new(Rules::new(self.layout, self.tolerance, self.borrow, self.spread), clock));
+
+        let running = running_tick(&word)?;
+        let after = self.after.map(|id| tick_to_follow(&word, id)).transpose()?;
+        let lease = match origin {
+            Origin::Fixed(node) => {
+                let may_be_used = !node.one_use && !word.clock.is_manual();
+                let spent = if may_be_used { Some(running) } else { running.checked_sub(1) }.max(after);
+                wait_out(&word, spent)?;
+                word.open(node.number, spent, u64::MAX);
+                None
+            }
+            Origin::Leased(store, terms) => {
+                wait_out(&word, after)?;
+                Some(Lease::new(store, terms, Arc::clone(&word), after))
+            }
+        };
+        Ok((Generator { word, wait: self.wait, tenure: None }, lease))
+    }
+}
+
+fn running_tick(word: &Word) -> Result<u64, BuildError> {
+    let (layout, now) = (&word.rules.layout, millis(word.clock.now()));
+    let fault = match layout.tick_at(now) {
+        Some(tick) if tick <= layout.last_tick() => return Ok(tick),
+        Some(_) => Error::EpochExhausted { last_millis: layout.last_millis() },
+        None => Error::BeforeEpoch { epoch_millis: layout.epoch_millis() },
+    };
+    Err(BuildError::clock(format_args!("it is {}: {fault}", Utc(now))))
+}
+
+fn tick_to_follow(word: &Word, id: Id) -> Result<u64, BuildError> {
+    let (rules, now) = (&word.rules, millis(word.clock.now()));
+    let tick = u64::from(id) >> rules.layout.time_shift();
+    let stamp = rules.layout.start_of(tick);
+    let patience = if word.clock.is_manual() { rules.tolerance_millis } else { MAX_AFTER_MILLIS };
+    if tick >= rules.layout.last_tick() || stamp.saturating_sub(now) > rules.borrow_millis + patience {
+        let (stamp, now) = (Utc(stamp), Utc(now));
+        return Err(BuildError::clock(format_args!(
+            "can't start after {id}: in this layout it is from {stamp}, and it is now {now}; check the layout, the \
+             epoch and the clock"
+        )));
+    }
+    Ok(tick)
+}
+
+/// Sleeps until the tick after `spent` can be used, so that the first call needn't wait.
+fn wait_out(word: &Word, spent: Option<u64>) -> Result<(), BuildError> {
+    let Some(tick) = spent.filter(|_| !word.clock.is_manual()) else { return Ok(()) };
+    let usable_from = word.rules.layout.start_of(tick + 1).saturating_sub(word.rules.borrow_millis);
+    let left = || Duration::from_millis(usable_from).saturating_sub(word.clock.now());
+    let give_up_at = sys::uptime() + left().min(MAX_UNIT + Duration::from_millis(MAX_AFTER_MILLIS)) + GRACE;
+    loop {
+        // Uptime first, so that a pause of this thread can't pass for a clock that stands still.
+        let (overdue, left) = (sys::uptime() >= give_up_at, left());
+        if left.is_zero() {
+            return Ok(());
+        }
+        if overdue {
+            let target = Utc(usable_from);
+            return Err(BuildError::clock(format_args!(
+                "the clock stopped or moved backwards before reaching {target}"
+            )));
+        }
+        sys::sleep(left.min(GRACE));
+    }
+}

@@ -1,0 +1,58 @@
+//! The clocks that a user picks from.
+
+mod manual;
+mod source;
+mod ticker;
+
+pub use manual::ManualClock;
+pub(crate) use source::{Reading, Source, millis};
+
+/// How a generator tells the time. The choice changes speed and how fresh a timestamp is, never uniqueness.
+///
+/// Except on the manual clock, every new tick is read from the OS's wall clock. The clocks differ in how they answer
+/// the far more frequent question: is that tick still running?
+///
+/// ```
+/// use floeid::{Clock, Generator};
+///
+/// let ids = Generator::builder().node(1).clock(Clock::ticker()).build()?;
+/// assert!(ids.next_id()? < ids.next_id()?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Clock(Kind);
+
+#[derive(Clone, Debug, Default)]
+enum Kind {
+    #[default]
+    System,
+    Ticker,
+    Os,
+    Manual(ManualClock),
+}
+
+impl Clock {
+    /// The default: asks the CPU's counter, and the OS once a millisecond.
+    ///
+    /// The first generator in a process spends up to 200 ms calibrating the counter.
+    pub fn system() -> Self {
+        Self(Kind::System)
+    }
+
+    /// The fastest: a thread of the generator's own publishes each millisecond, and a call reads it with one load.
+    ///
+    /// Timestamps lag while that thread is starved of CPU. It parks after 100 ms without a call.
+    pub fn ticker() -> Self {
+        Self(Kind::Ticker)
+    }
+
+    /// Asks the OS on every call. It needs no calibration and no thread, which suits short-lived programs.
+    pub fn os() -> Self {
+        Self(Kind::Os)
+    }
+
+    /// Reads `time` and never the OS, for tests. Nothing waits on it: a full tick is an error at once.
+    pub fn manual(time: &ManualClock) -> Self {
+        Self(Kind::Manual(time.clone()))
+    }
+}

@@ -1,0 +1,85 @@
+//! Why a call gave no ID.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::date::Utc;
+
+/// The most IDs in one batch.
+pub(crate) const MAX_BATCH: usize = 1_000_000;
+
+/// Why a generator issued no ID. The generator is left as it was, so a later call is always safe.
+///
+/// ```
+/// use floeid::Error;
+///
+/// fn worth_retrying(error: Error) -> bool {
+///     matches!(error, Error::SequenceExhausted { .. } | Error::ClockMovedBackwards { .. } | Error::LeaseExpired)
+/// }
+/// assert!(!worth_retrying(Error::Closed));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The clock is behind the last ID by more than the tolerance. This clears when it catches up.
+    ClockMovedBackwards {
+        /// How far the clock is behind the last ID's timestamp.
+        by: Duration,
+    },
+    /// The running tick has no IDs left. A waiting call gives this only when the clock stands still.
+    SequenceExhausted {
+        /// How long until the next tick can be used.
+        retry_after: Duration,
+    },
+    /// The layout's time field is used up.
+    EpochExhausted {
+        /// The last Unix millisecond that the layout can generate in.
+        last_millis: u64,
+    },
+    /// The clock reads a time before the layout's epoch.
+    BeforeEpoch {
+        /// The epoch, in Unix milliseconds.
+        epoch_millis: u64,
+    },
+    /// The lease ran out or was lost. This clears by itself once the store grants one;
+    /// [`Status::last_store_error`](crate::Status::last_store_error) says what is in the way.
+    LeaseExpired,
+    /// The generator was closed.
+    Closed,
+    /// The generator was inherited through `fork()`, and would repeat the parent's IDs. Build a new one.
+    Forked,
+    /// More than [`Generator::MAX_BATCH`](crate::Generator::MAX_BATCH) IDs were asked for at once.
+    BatchTooLarge {
+        /// How many were asked for.
+        requested: usize,
+    },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::ClockMovedBackwards { by } => {
+                write!(f, "the clock moved backwards by {by:?}; IDs resume when it catches up")
+            }
+            Self::SequenceExhausted { retry_after } => {
+                write!(f, "this tick has no IDs left; try again when the clock has moved on by {retry_after:?}")
+            }
+            Self::EpochExhausted { last_millis } => {
+                write!(f, "the layout ran out of time on {}; use one with more time bits", Utc(last_millis))
+            }
+            Self::BeforeEpoch { epoch_millis } => {
+                write!(f, "the clock is before the layout's epoch, {}; check both", Utc(epoch_millis))
+            }
+            Self::LeaseExpired => {
+                f.write_str("the lease on the node has expired; IDs resume when the store grants one")
+            }
+            Self::Closed => f.write_str("the generator is closed"),
+            Self::Forked => f.write_str("the generator was inherited through fork(); build a new one in the child"),
+            Self::BatchTooLarge { requested } => {
+                write!(f, "a batch of {requested} IDs is too large; ask for 0 to {MAX_BATCH} at a time")
+            }
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,48 @@
+//! Waiting out a full tick without blocking a tokio worker.
+
+use super::wait::{Pause, Waiter};
+use super::{Batch, Generator};
+use crate::error::Error;
+use crate::id::Id;
+use crate::word::Run;
+
+impl Generator {
+    /// [`Generator::next_id`] for async code: on a full tick it lets other tasks run. Needs the `tokio` feature.
+    ///
+    /// [`Wait::Spin`](crate::Wait::Spin) yields until the next tick; [`Wait::Sleep`](crate::Wait::Sleep), and any wait
+    /// over a millisecond, uses tokio's timer, which the runtime must have enabled. Cancelling it loses nothing.
+    ///
+    /// ```
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let ids = floeid::Generator::new(7)?;
+    /// assert!(ids.next_id_async().await? < ids.next_id_async().await?);
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub async fn next_id_async(&self) -> Result<Id, Error> {
+        Ok(self.reserve_async(1).await?.first.into())
+    }
+
+    /// [`Generator::next_batch`] for async code. Cancelling it skips the IDs reserved so far. Needs the `tokio` feature.
+    pub async fn next_batch_async(&self, count: usize) -> Result<Batch, Error> {
+        let mut batch = Batch::for_count(count, &self.word.rules)?;
+        while batch.len() < count {
+            batch.push(self.reserve_async((count - batch.len()) as u64).await?);
+        }
+        Ok(batch)
+    }
+
+    async fn reserve_async(&self, want: u64) -> Result<Run, Error> {
+        let mut waiter = Waiter::new(self.wait);
+        loop {
+            match self.try_reserve(want) {
+                Ok(reserved) => return Ok(reserved.run),
+                Err(error) => match waiter.after(error, &self.word)? {
+                    Pause::Spin => tokio::task::yield_now().await,
+                    Pause::Sleep(time) => tokio::time::sleep(time).await,
+                },
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Many IDs reserved at once.
+
+use std::collections::VecDeque;
+use std::iter::FusedIterator;
+
+use crate::error::{Error, MAX_BATCH};
+use crate::id::Id;
+use crate::word::{Rules, Run};
+
+/// IDs that [`Generator::next_batch`](crate::Generator::next_batch) reserved, in rising order.
+///
+/// It holds only the first ID and the count for each tick, so a batch within one tick allocates nothing.
+#[derive(Debug)]
+#[must_use = "the IDs are already reserved"]
+pub struct Batch {
+    current: Run,
+    step: u64,
+    later: VecDeque<Run>,
+    in_later: u64,
+}
+
+impl Batch {
+    /// An empty batch, if one of `count` IDs is allowed.
+    #[inline]
+    pub(super) fn for_count(count: usize, rules: &Rules) -> Result<Self, Error> {
+        if count > MAX_BATCH {
+            return Err(Error::BatchTooLarge { requested: count });
+        }
+        Ok(Self { current: Run::default(), step: rules.step, later: VecDeque::new(), in_later: 0 })
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, run: Run) {
+        if self.current.count == 0 {
+            self.current = run;
+        } else {
+            self.later.push_back(run);
+            self.in_later += run.count;
+        }
+    }
+}
+
+impl Iterator for Batch {
+    type Item = Id;
+
+    #[inline]
+    fn next(&mut self) -> Option<Id> {
+        if self.current.count == 0 {
+            self.current = self.later.pop_front()?;
+            self.in_later -= self.current.count;
+        }
+        Some(self.current.take(self.step).into())
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = (self.current.count + self.in_later) as usize;
+        (len, Some(len))
+    }
+}
+
+impl ExactSizeIterator for Batch {}
+
+impl FusedIterator for Batch {}

@@ -1,0 +1,153 @@
+//! The generator that users hold: the word, plus waiting.
+
+#[cfg(feature = "tokio")]
+mod asynchronous;
+mod batch;
+mod local;
+mod status;
+mod wait;
+
+use std::fmt;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
+
+pub use batch::Batch;
+pub use local::LocalGenerator;
+pub use status::Status;
+pub use wait::Wait;
+use wait::{Pause, Waiter};
+
+use crate::error::{self, Error};
+use crate::id::Id;
+use crate::layout::Layout;
+use crate::store::StoreError;
+use crate::sys;
+use crate::word::{Reserved, Word};
+
+/// Issues unique, rising IDs to any number of threads, with no lock, allocation or I/O for an ID.
+///
+/// A clone is another handle on the same generator. Build one for the process and share it.
+///
+/// ```
+/// use floeid::Generator;
+///
+/// let ids = Generator::new(7)?;
+/// let first = ids.next_id()?;
+/// let second = std::thread::scope(|scope| scope.spawn(|| ids.next_id()).join().unwrap())?;
+/// assert!(first < second);
+/// assert_eq!(ids.layout().decode(second).node(), 7);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Generator {
+    pub(crate) word: Arc<Word>,
+    pub(crate) wait: Wait,
+    pub(crate) tenure: Option<Arc<dyn Tenure>>,
+}
+
+/// Whatever keeps a leased node for a generator. Dropping it releases the node.
+pub(crate) trait Tenure: Send + Sync + RefUnwindSafe {
+    fn release(&self) -> Result<(), StoreError>;
+    fn last_error(&self) -> Option<StoreError>;
+}
+
+impl Generator {
+    /// The most IDs that one batch can hold.
+    pub const MAX_BATCH: usize = error::MAX_BATCH;
+
+    /// The next ID. If the running tick is full, it waits for the next one as [`Wait`] says.
+    #[inline]
+    pub fn next_id(&self) -> Result<Id, Error> {
+        match self.word.reserve_in_tick(1) {
+            Some(reserved) => Ok(reserved.run.first.into()),
+            None => self.next_id_by_the_clock(),
+        }
+    }
+
+    #[cold]
+    fn next_id_by_the_clock(&self) -> Result<Id, Error> {
+        Ok(self.reserve_waiting(1)?.run.first.into())
+    }
+
+    /// The next ID, with no waiting: a full tick is [`Error::SequenceExhausted`].
+    #[inline]
+    pub fn try_next_id(&self) -> Result<Id, Error> {
+        Ok(self.try_reserve(1)?.run.first.into())
+    }
+
+    /// Reserves exactly `count` IDs now, with one CAS for each tick it takes, waiting as [`Generator::next_id`] does.
+    ///
+    /// If it fails midway, the IDs reserved so far are skipped.
+    ///
+    /// ```
+    /// let ids: Vec<floeid::Id> = floeid::Generator::new(7)?.next_batch(10_000)?.collect();
+    /// assert!(ids.len() == 10_000 && ids.is_sorted());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[inline]
+    pub fn next_batch(&self, count: usize) -> Result<Batch, Error> {
+        let mut batch = Batch::for_count(count, &self.word.rules)?;
+        while batch.len() < count {
+            batch.push(self.reserve((count - batch.len()) as u64)?.run);
+        }
+        Ok(batch)
+    }
+
+    /// A handle for one thread, which takes IDs in blocks and so seldom touches shared memory.
+    pub fn local(&self) -> LocalGenerator {
+        LocalGenerator::new(self.clone())
+    }
+
+    /// The layout of this generator's IDs.
+    pub fn layout(&self) -> Layout {
+        self.word.rules.layout
+    }
+
+    /// The generator's state right now, for health checks and metrics.
+    pub fn status(&self) -> Status {
+        Status::of(&self.word, self.tenure.as_deref())
+    }
+
+    /// Stops this generator and all its clones, and gives a leased node back, waiting up to 5 s for the store.
+    ///
+    /// Dropping the last clone does the same. An error costs no safety: the node comes free when its lease ends.
+    /// In a forked child this does nothing, as the node is the parent's.
+    pub fn close(&self) -> Result<(), StoreError> {
+        if self.word.check_owner() != Err(Error::Forked) {
+            self.word.close();
+        }
+        self.tenure.as_ref().map_or(Ok(()), |tenure| tenure.release())
+    }
+
+    #[inline]
+    fn try_reserve(&self, want: u64) -> Result<Reserved, Error> {
+        self.word.reserve_in_tick(want).map_or_else(|| self.word.reserve(want), Ok)
+    }
+
+    #[inline]
+    fn reserve(&self, want: u64) -> Result<Reserved, Error> {
+        self.word.reserve_in_tick(want).map_or_else(|| self.reserve_waiting(want), Ok)
+    }
+
+    fn reserve_waiting(&self, want: u64) -> Result<Reserved, Error> {
+        let mut waiter = Waiter::new(self.wait);
+        loop {
+            match self.word.reserve(want) {
+                Ok(reserved) => return Ok(reserved),
+                Err(error) => match waiter.after(error, &self.word)? {
+                    Pause::Spin => sys::spin(),
+                    Pause::Sleep(time) => sys::sleep(time),
+                },
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Generator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Generator")
+            .field("layout", &self.layout())
+            .field("node", &self.word.node())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! Waiting out a full tick, and knowing when to give up.
+
+use std::time::Duration;
+
+use crate::error::Error;
+use crate::sys;
+use crate::word::Word;
+
+/// The longest spin. A longer wait sleeps first.
+const SPIN: Duration = Duration::from_millis(1);
+/// The longest sleep, so that a long wait notices a corrected clock or a `close`.
+const NAP: Duration = Duration::from_millis(50);
+/// Added to every wait's limit, for OS clocks that move in coarse steps.
+const GRACE: Duration = Duration::from_millis(100);
+
+/// What a call does when the running tick has no IDs left.
+///
+/// Either way the wait is bounded: if no new tick comes within 100 ms plus twice the unit and the tolerance, the call
+/// returns [`Error::SequenceExhausted`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Wait {
+    /// Spin through the last millisecond before the next tick. The lowest latency, but a generator kept at its cap
+    /// keeps a core busy.
+    #[default]
+    Spin,
+    /// Sleep until the next tick.
+    Sleep,
+}
+
+pub(super) enum Pause {
+    Spin,
+    Sleep(Duration),
+}
+
+/// One call's wait.
+pub(super) struct Waiter {
+    wait: Wait,
+    stall: Option<Stall>,
+}
+
+/// Times are uptime.
+struct Stall {
+    tick: u64,
+    spin_until: Duration,
+    give_up_at: Duration,
+    overdue: bool,
+}
+
+impl Waiter {
+    pub fn new(wait: Wait) -> Self {
+        Self { wait, stall: None }
+    }
+
+    /// How to pause before the next attempt, or `error` back if waiting won't help.
+    pub fn after(&mut self, error: Error, word: &Word) -> Result<Pause, Error> {
+        let retry_after = match error {
+            Error::SequenceExhausted { retry_after } if !word.clock.is_manual() => retry_after,
+            _ => return Err(error),
+        };
+        let (tick, now) = (word.tick(), sys::uptime());
+        // A new tick that other calls filled first shows that the clock runs, so the limit starts again.
+        self.stall.take_if(|stall| stall.tick != tick);
+        let stall = self.stall.get_or_insert_with(|| {
+            let longest_wait = word.rules.layout.unit() + Duration::from_millis(word.rules.tolerance_millis);
+            let (spin_until, give_up_at) = (now + retry_after + SPIN, now + 2 * longest_wait + GRACE);
+            Stall { tick, spin_until, give_up_at, overdue: false }
+        });
+
+        // This thread may have been paused since its attempt, so only one begun past the limit counts as the last.
+        if stall.overdue {
+            return Err(error);
+        }
+        stall.overdue = now >= stall.give_up_at;
+
+        Ok(match self.wait {
+            Wait::Spin if retry_after > SPIN => Pause::Sleep(NAP.min(retry_after - SPIN)),
+            Wait::Spin if now < stall.spin_until => Pause::Spin,
+            _ => Pause::Sleep(NAP.min(retry_after)),
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! The real machine.
+
+use std::time::{Duration, SystemTime};
+
+pub(crate) use std::hint::spin_loop as spin;
+pub(crate) use std::sync::atomic::AtomicU64;
+pub(crate) use std::thread::sleep;
+
+/// The wall clock, as time since 1970.
+pub(crate) fn wall() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// A clock that nobody can set, and that keeps running while the machine sleeps.
+#[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
+pub(crate) fn uptime() -> Duration {
+    // `Instant` stops during sleep on these systems, which would make waking up look like a jump of the wall clock.
+    #[cfg(target_vendor = "apple")]
+    const CLOCK: libc::clockid_t = libc::CLOCK_MONOTONIC;
+    #[cfg(not(target_vendor = "apple"))]
+    const CLOCK: libc::clockid_t = libc::CLOCK_BOOTTIME;
+    // SAFETY: all zeros is a valid `timespec`, and the call writes only to it.
+    let time = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(CLOCK, &mut time);
+        time
+    };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// A clock that nobody can set.
+#[cfg(not(any(target_os = "linux", target_os = "android", target_vendor = "apple")))]
+pub(crate) fn uptime() -> Duration {
+    static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
+    START.elapsed()
+}
+
+/// Stays off the word after a lost race, so that the winner keeps its cache line for a run of IDs.
+#[cold]
+pub(crate) fn back_off() {
+    for _ in 0..64 {
+        spin();
+    }
+}
+
+/// The CPU's cycle counter: cheap to read, but no source of time. It drifts, and misses steps and suspend.
+pub(crate) struct Counter(quanta::Clock);
+
+impl Counter {
+    /// The first one in a process calibrates, for up to 200 ms.
+    pub fn new() -> Self {
+        Self(quanta::Clock::new())
+    }
+
+    #[inline]
+    pub fn read(&self) -> u64 {
+        self.0.raw()
+    }
+
+    pub fn counts_per_milli(&self) -> u64 {
+        const SAMPLE: u64 = 1 << 32;
+        (SAMPLE * 1_000_000).checked_div(self.0.delta_as_nanos(0, SAMPLE)).unwrap_or(0)
+    }
+}

@@ -1,0 +1,88 @@
+//! The unit tests' machine: one for each thread, with clocks that the test moves and waits that take no real time.
+
+use std::time::Duration;
+
+pub(crate) use std::sync::atomic::AtomicU64;
+
+pub(crate) mod script {
+    use std::cell::RefCell;
+    use std::time::Duration;
+
+    pub const COUNTS_PER_MILLI: u64 = 3_000_000;
+
+    #[derive(Clone, Copy, Default)]
+    pub struct Machine {
+        pub wall: Duration,
+        pub wall_is_frozen: bool,
+        /// Taken off the wall clock at the next spin or sleep.
+        pub step_back_on_wait: Duration,
+        pub uptime: Duration,
+        pub counter: u64,
+        pub wall_reads: u64,
+        pub spun: Duration,
+        pub slept: Duration,
+    }
+
+    thread_local!(static MACHINE: RefCell<Machine> = RefCell::default());
+
+    pub fn with<T>(action: impl FnOnce(&mut Machine) -> T) -> T {
+        MACHINE.with_borrow_mut(action)
+    }
+
+    /// Lets time pass on every clock.
+    pub fn pass(time: Duration) {
+        with(|machine| {
+            if !machine.wall_is_frozen {
+                machine.wall += time;
+            }
+            machine.uptime += time;
+            machine.counter = machine.counter.wrapping_add(time.as_nanos() as u64 * (COUNTS_PER_MILLI / 1_000_000));
+        });
+    }
+}
+
+pub(crate) fn wall() -> Duration {
+    script::with(|machine| {
+        machine.wall_reads += 1;
+        machine.wall
+    })
+}
+
+pub(crate) fn uptime() -> Duration {
+    script::with(|machine| machine.uptime)
+}
+
+pub(crate) fn spin() {
+    const ONE_SPIN: Duration = Duration::from_micros(10);
+    script::with(|machine| machine.spun += ONE_SPIN);
+    wait(ONE_SPIN);
+}
+
+pub(crate) fn sleep(time: Duration) {
+    script::with(|machine| machine.slept += time);
+    wait(time);
+}
+
+fn wait(time: Duration) {
+    script::with(|machine| machine.wall -= std::mem::take(&mut machine.step_back_on_wait));
+    script::pass(time.max(Duration::from_micros(1)));
+    assert!(script::with(|machine| machine.spun + machine.slept).as_secs() < 600, "a wait has no bound");
+}
+
+pub(crate) fn back_off() {}
+
+pub(crate) struct Counter;
+
+impl Counter {
+    pub fn new() -> Self {
+        Self
+    }
+
+    pub fn read(&self) -> u64 {
+        script::with(|machine| machine.counter)
+    }
+
+    pub fn counts_per_milli(&self) -> u64 {
+        script::COUNTS_PER_MILLI
+    }
+}
