@@ -19,6 +19,14 @@ pub(crate) fn unusable(fault: impl std::fmt::Display) -> StoreError {
     StoreError::new(StoreErrorKind::InvalidInput, format!("the store's URL can't be used: {fault}"))
 }
 
-pub(crate) fn missing_feature(feature: &str) -> StoreError {
-    unusable(format_args!("this build lacks the store; turn on the `{feature}` feature of floeid-cluster"))
+/// The error for a scheme that a cargo feature would have served; `None` for any other.
+pub(crate) fn missing_feature(scheme: &str) -> Option<StoreError> {
+    let feature = match scheme {
+        "zk" | "zookeeper" => "zookeeper",
+        "postgres" | "postgresql" => "postgres",
+        "mysql" | "mariadb" => "mysql",
+        "sqlite" => "sqlite",
+        _ => return None,
+    };
+    Some(unusable(format_args!("this build lacks that store; build it with the cargo feature `{feature}`")))
 }

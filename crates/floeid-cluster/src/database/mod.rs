@@ -6,8 +6,8 @@ mod options;
 use std::time::Duration;
 
 use floeid::store::StoreError;
-use sqlx::ConnectOptions;
 use sqlx::pool::PoolOptions;
+use sqlx::{AssertSqlSafe, ConnectOptions};
 
 pub(crate) use error::{is_duplicate_key, is_missing_table};
 use options::Options;
@@ -16,8 +16,10 @@ use options::Options;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A commit that PostgreSQL acknowledges before it is flushed can be lost in a crash. Stricter settings are kept.
+/// Under a stricter isolation level, the later of two racing updates would fail where it should wait.
 #[cfg(feature = "postgres")]
-const POSTGRES_SETUP: &str = "SELECT set_config('synchronous_commit', 'on', false) \
+const POSTGRES_SETUP: &str = "SET default_transaction_isolation = 'read committed'; \
+                              SELECT set_config('synchronous_commit', 'on', false) \
                               WHERE current_setting('synchronous_commit') IN ('off', 'local')";
 
 /// A server can default to `autocommit = 0`, where a lone statement is acknowledged and never committed.
@@ -98,6 +100,16 @@ impl Database {
         }
     }
 
+    /// Whether this is a SQLite file that the first connection would create.
+    pub(crate) fn is_absent_file(&self) -> bool {
+        match &self.options {
+            #[cfg(feature = "sqlite")]
+            Options::Sqlite(options) => options.get_filename().try_exists().is_ok_and(|exists| !exists),
+            #[cfg(any(feature = "postgres", feature = "mysql"))]
+            _ => false,
+        }
+    }
+
     /// One connection, in one attempt: a refusal comes at once and with its cause. It sets no time limit.
     pub(crate) async fn connect(&self) -> Result<Connection, sqlx::Error> {
         Ok(match &self.options {
@@ -143,6 +155,34 @@ impl Database {
             return self.error(&cause);
         }
         self.error(&error)
+    }
+}
+
+impl Dialect {
+    /// `sql`, which has no `?` but its placeholders, in this dialect.
+    pub(crate) fn with_placeholders(self, sql: &str) -> AssertSqlSafe<String> {
+        #[cfg(feature = "postgres")]
+        if self == Self::Postgres {
+            let numbered = sql.split('?').enumerate().skip(1).map(|(number, after)| format!("${number}{after}"));
+            return AssertSqlSafe(sql.split('?').take(1).map(str::to_owned).chain(numbered).collect());
+        }
+        AssertSqlSafe(sql.to_owned())
+    }
+
+    /// What ends a `CREATE TABLE`: MySQL's default engine is a server setting, and may have no transactions.
+    pub(crate) fn durable_table_options(self) -> &'static str {
+        #[cfg(feature = "mysql")]
+        if self == Self::MySql {
+            return " ENGINE = InnoDB";
+        }
+        ""
+    }
+}
+
+impl Connection {
+    pub(crate) async fn close(self) {
+        // What was acknowledged is committed, so a failure here loses nothing.
+        let _ = with_driver!(Connection, self, |connection| sqlx::Connection::close(connection).await);
     }
 }
 

@@ -25,12 +25,9 @@ pub(super) fn parse(url: &str) -> Result<(Options, String), StoreError> {
         "mysql" | "mariadb" => server::parse("mysql", rest).map(|(o, place)| (Options::MySql(o), place)),
         #[cfg(feature = "sqlite")]
         "sqlite" => parse_sqlite(rest),
-        other => Err(match other {
-            "postgres" | "postgresql" => missing_feature("postgres"),
-            "mysql" | "mariadb" => missing_feature("mysql"),
-            "sqlite" => missing_feature("sqlite"),
-            _ => unusable("a database's URL starts with postgres://, mysql:// or sqlite:"),
-        }),
+        "zk" | "zookeeper" => Err(unusable("this needs a SQL database, and ZooKeeper is none")),
+        other => Err(missing_feature(other)
+            .unwrap_or_else(|| unusable("a database's URL starts with postgres://, mysql:// or sqlite:"))),
     }
 }
 
