@@ -25,8 +25,8 @@ const INSERT: &str = "INSERT INTO WORKER_NODE (HOST_NAME, PORT, TYPE, LAUNCH_DAT
 /// use floeid::{Generator, Layout};
 ///
 /// let worker = floeid_cluster::claim_uid_generator_worker("mysql://app:password@db/fleet")?;
-/// // The fleet's timeBits, workerBits, seqBits and epochStr.
-/// let layout: Layout = "time=31,node=23,sequence=9,unit=1s,epoch=2016-09-20T00:00:00+08:00".parse()?;
+/// // This must match the fleet's timeBits, workerBits, seqBits and epochStr.
+/// let layout = Layout::UID_GENERATOR;
 /// let ids = Generator::builder().layout(layout).one_use_node(worker).borrow(Duration::from_secs(60)).build()?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

@@ -1,4 +1,30 @@
 //! The lease stores, against real servers.
 
+/// Makes a test of each function on each backend, named like `postgres::function`.
+macro_rules! on_backends {
+    ([$($module:ident: $backend:ident),*], $tests:tt) => {
+        $(on_backends!(@one $module, $backend, $tests);)*
+    };
+    (@one $module:ident, $backend:ident, [$($test:ident),* $(,)?]) => {
+        mod $module {
+            $(#[test]
+            fn $test() {
+                if let Some(site) = crate::support::Site::new(crate::support::Backend::$backend) {
+                    super::$test(site);
+                }
+            })*
+        }
+    };
+}
+
+mod conformance;
+mod fixture;
+mod generator;
+mod network;
+mod sql;
 #[path = "../support/mod.rs"]
 mod support;
+mod uid_generator;
+mod urls;
+mod znodes;
+mod zookeeper;

@@ -5,6 +5,7 @@
 
 mod private;
 mod proxy;
+mod site;
 mod sql;
 
 use std::io::Write;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 pub use private::PrivateServer;
 pub use proxy::Proxy;
+pub use site::{Backend, Site};
 pub use sql::{execute, fresh_database, select_number, try_execute};
 
 /// How long a test waits for something that should happen at once, on a machine that may be overloaded.

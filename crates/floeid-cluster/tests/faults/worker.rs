@@ -1,0 +1,111 @@
+//! The process that issues IDs. It is this test binary, started again with a socket for its input.
+//!
+//! It sends 8-byte words over that socket: IDs, and with the top bit set, its wall clock or a failure to build. When
+//! the other end shuts the socket, it releases its node and exits.
+
+use std::io::{ErrorKind, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use floeid::{BuildErrorKind, Clock, Generator, Layout, Wait};
+use serde::{Deserialize, Serialize};
+
+pub const SETTINGS_VARIABLE: &str = "FLOEID_TEST_WORKER";
+pub const CLOCK: u64 = 1 << 63;
+/// No node was free, or this process's clock was refused.
+pub const REFUSED: u64 = u64::MAX;
+/// Building failed for any other reason.
+pub const FAILED: u64 = u64::MAX - 1;
+
+const NODE_BITS: u64 = 6;
+const SEQUENCE_BITS: u64 = 10;
+pub const TICK_MILLIS: u64 = 10;
+
+/// Ticks so long that a light worker issues in every one: two holders of a node couldn't miss each other.
+fn layout() -> Layout {
+    format!("time=41,node={NODE_BITS},sequence={SEQUENCE_BITS},unit={TICK_MILLIS}ms,epoch=0").parse().unwrap()
+}
+
+pub fn node_of(id: u64) -> u64 {
+    (id >> SEQUENCE_BITS) % (1 << NODE_BITS)
+}
+
+pub fn millis_of(id: u64) -> u64 {
+    (id >> (NODE_BITS + SEQUENCE_BITS)) * TICK_MILLIS
+}
+
+pub fn now_millis() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Settings {
+    pub url: String,
+    pub service: String,
+    pub nodes: u64,
+    pub lease: Duration,
+    /// If it isn't zero, the worker starts with a burst that uses all of it, and repeats that now and then.
+    pub borrow: Duration,
+    pub most_per_tick: usize,
+}
+
+#[test]
+#[ignore = "the other tests start this as a process"]
+fn issue_ids() {
+    let Ok(settings) = std::env::var(SETTINGS_VARIABLE) else { return };
+    let settings: Settings = serde_json::from_str(&settings).unwrap();
+    let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned().unwrap());
+    let output = Mutex::new(&socket);
+    let send = |words: &[u64]| {
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        if output.lock().unwrap().write_all(&bytes).is_err() {
+            std::process::exit(1);
+        }
+    };
+    let built = std::sync::OnceLock::<Generator>::new();
+
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            socket.set_read_timeout(Some(Duration::from_millis(100))).unwrap();
+            let still_open = |kind| matches!(kind, ErrorKind::WouldBlock | ErrorKind::Interrupted);
+            send(&[CLOCK | now_millis()]);
+            while (&socket).read(&mut [0]).is_err_and(|error| still_open(error.kind())) {
+                send(&[CLOCK | now_millis()]);
+            }
+            // The other thread goes on asking for IDs meanwhile.
+            let _ = built.get().map(Generator::close);
+            std::process::exit(0);
+        });
+        let ids = built.get_or_init(|| build(&settings, send));
+        let burst = (settings.borrow.as_millis() as usize / TICK_MILLIS as usize) << SEQUENCE_BITS;
+        for round in 0.. {
+            let wanted = if round % 100 == 0 && burst > 0 { burst } else { fastrand::usize(..settings.most_per_tick) };
+            let mut issued: Vec<u64> = ids.next_id().into_iter().map(u64::from).collect();
+            issued.extend(ids.next_batch(wanted).into_iter().flatten().map(u64::from));
+            send(&issued);
+            std::thread::sleep(Duration::from_millis(TICK_MILLIS - 1));
+        }
+    });
+}
+
+fn build(settings: &Settings, send: impl Fn(&[u64])) -> Generator {
+    loop {
+        let builder = Generator::builder().store(floeid_cluster::open_store(&settings.url).unwrap());
+        let builder = builder.service(&settings.service).nodes(0..=settings.nodes - 1).lease(settings.lease);
+        let clock = if std::process::id().is_multiple_of(2) { Clock::system() } else { Clock::os() };
+        match builder.layout(layout()).borrow(settings.borrow).clock(clock).wait(Wait::Sleep).build() {
+            Ok(ids) => return ids,
+            Err(error) => match error.kind() {
+                BuildErrorKind::PoolFull | BuildErrorKind::Clock => send(&[REFUSED]),
+                BuildErrorKind::Store => send(&[FAILED]),
+                _ => {
+                    eprintln!("a worker can't start: {error}");
+                    std::process::exit(1);
+                }
+            },
+        }
+        std::thread::sleep(Duration::from_millis(200));
+    }
+}

@@ -1,0 +1,73 @@
+//! Short ways to reach a site's store.
+
+use std::fmt::Display;
+use std::time::{Duration, Instant, SystemTime};
+
+use floeid::store::{Holder, Record, Service};
+use floeid::{Generator, GeneratorBuilder, Store};
+use floeid_cluster::open_store;
+
+use crate::support::{Backend, PATIENCE, Site, execute};
+use crate::znodes::Znodes;
+
+pub const SHORT_LEASE: Duration = Duration::from_millis(900);
+
+pub fn soon() -> Instant {
+    Instant::now() + PATIENCE
+}
+
+pub fn now_millis() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
+}
+
+pub fn record(node: u64, version: u64, token: u64) -> Record {
+    Record::new(node, version, token, 1_800_000_000_000 + version, Some(Holder::new("web-1", "192.0.2.1", 4711)))
+}
+
+#[track_caller]
+pub fn assert_says(error: impl Display, words: &str) {
+    assert!(error.to_string().contains(words), "`{words}` isn't in: {error}");
+}
+
+/// `url` with another user and password.
+pub fn with_login(url: &str, login: &str) -> String {
+    let (scheme, rest) = url.split_once("://").unwrap();
+    format!("{scheme}://{login}@{}", rest.rsplit('@').next().unwrap())
+}
+
+impl Site {
+    pub fn open(&self) -> (Box<dyn Store>, Service) {
+        self.open_at(&self.url)
+    }
+
+    pub fn open_at(&self, url: &str) -> (Box<dyn Store>, Service) {
+        (open_store(url).unwrap(), self.service.parse().unwrap())
+    }
+
+    pub fn builder(&self) -> GeneratorBuilder {
+        self.builder_at(&self.url)
+    }
+
+    pub fn builder_at(&self, url: &str) -> GeneratorBuilder {
+        Generator::builder().store(open_store(url).unwrap()).service(&self.service)
+    }
+
+    /// Changes the one record there is, which is node 0's: a stored text by `edit`, a row by `assignment`.
+    pub fn tamper(&self, edit: fn(&str) -> String, assignment: &str) {
+        match self.backend {
+            Backend::Files => {
+                let texts = self.files().into_iter().map(|path| (std::fs::read_to_string(&path).unwrap(), path));
+                let (text, path) = { texts }.find(|(text, _)| text.starts_with("floeid-lease")).unwrap();
+                std::fs::write(path, edit(&text)).unwrap();
+            }
+            Backend::ZooKeeper => {
+                let (znodes, path) = (Znodes::new(&self.url), format!("/workid/{}/lease-0", self.service));
+                znodes.set(&path, &edit(&znodes.get(&path).unwrap().0));
+            }
+            _ => {
+                let row = format!("service = '{}' AND node = 0", self.service);
+                execute(&self.url, &format!("UPDATE floeid_leases SET {assignment} WHERE {row}"));
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! What a generator's user sees, on every store.
+
+use std::time::Duration;
+
+use floeid::{BuildErrorKind, Error, Layout};
+
+use crate::fixture::{SHORT_LEASE, assert_says, now_millis, soon};
+use crate::support::{Proxy, Site, eventually};
+
+#[test]
+fn takes_the_lowest_free_node_and_gives_it_back() {
+    Site::on_each(|site| {
+        let [first, second] = [(); 2].map(|()| site.builder().build().unwrap());
+        assert_eq!((first.status().node(), second.status().node()), (Some(0), Some(1)));
+        let last = first.next_id().unwrap();
+        first.close().unwrap();
+        std::thread::sleep(Duration::from_millis(5));
+        let third = site.builder().build().unwrap();
+        assert_eq!(third.status().node(), Some(0));
+        assert!(third.next_id().unwrap() > last);
+
+        let (mut store, service) = site.open();
+        assert_eq!(store.read(&service, 1, soon()).unwrap().unwrap().holder().unwrap().pid(), std::process::id());
+    });
+}
+
+#[test]
+fn a_full_pool_is_refused() {
+    Site::on_each(|site| {
+        let _holders = [(); 2].map(|()| site.builder().nodes(4..=5).lease(Duration::from_secs(600)).build().unwrap());
+        let error = site.builder().nodes(4..=5).lease(Duration::from_millis(200)).build().unwrap_err();
+        assert_eq!(error.kind(), BuildErrorKind::PoolFull, "{error}");
+    });
+}
+
+#[test]
+fn another_layout_is_refused() {
+    Site::on_each(|site| {
+        drop(site.builder().layout(Layout::TWITTER).build().unwrap());
+        let error = site.builder().layout(Layout::DISCORD).build().unwrap_err();
+        assert_eq!(error.kind(), BuildErrorKind::LayoutMismatch, "{error}");
+        assert_says(&error, &Layout::TWITTER.to_string());
+        assert_says(&error, &Layout::DISCORD.to_string());
+    });
+}
+
+#[test]
+fn ids_flow_until_the_lease_ends_then_fail_then_resume() {
+    Site::on_each(|site| {
+        let proxy = site.backend.server().map(|_| Proxy::new(&site.url));
+        let builder = site.builder_at(proxy.as_ref().map_or(&site.url, |proxy| proxy.url()));
+        let ids = builder.nodes(0..=0).lease(SHORT_LEASE).build().unwrap();
+        let mut last = eventually("a first ID", || ids.next_id().ok());
+
+        proxy.iter().for_each(Proxy::cut);
+        let lock = proxy.is_none().then(|| site.lock());
+        let promised = now_millis() + ids.status().lease_left().unwrap_or_default().as_millis() as u64;
+        let error = eventually("the lease ends", || {
+            ids.next_id().map(|id| assert!(std::mem::replace(&mut last, id) < id)).err()
+        });
+        assert_eq!(error, Error::LeaseExpired);
+        assert!(now_millis() + 2 >= promised, "IDs stopped before the lease ended");
+        assert_eq!(ids.try_next_id(), Err(Error::LeaseExpired));
+        if proxy.is_some() {
+            eventually("the status names the cause", || ids.status().last_store_error().cloned());
+        }
+
+        proxy.iter().for_each(Proxy::restore);
+        drop(lock);
+        assert!(eventually("IDs resume", || ids.next_id().ok()) > last);
+    });
+}

@@ -1,0 +1,106 @@
+//! What only the ZooKeeper store does.
+
+use floeid::store::{Holder, Record, StoreErrorKind};
+use zookeeper_client::Error;
+
+use crate::fixture::{SHORT_LEASE, record, soon, with_login};
+use crate::support::{Proxy, Site, eventually, unique_name};
+use crate::znodes::Znodes;
+
+on_backends!(
+    [server: ZooKeeper],
+    [
+        format_1_is_read_and_written,
+        the_ephemeral_node_follows_the_record,
+        registers_again_after_its_session_expires,
+        a_record_under_the_wrong_name_is_damaged,
+        creates_its_chroot_and_skips_a_dead_host,
+        a_login_keeps_others_out_of_its_service_only,
+    ]
+);
+
+// Frozen: every later release must read these.
+const LEASE_1: &str = "floeid-lease 1 node=7 version=3 token=42 reserved_until=1800000000003 host=web-1 ip=192.0.2.1 \
+                       pid=4711 check=feb9cd7f5ba05059";
+const HOLDER_1: &str = r#"{"format":1,"hostname":"web-1","ip":"192.0.2.1","pid":4711}"#;
+const LAYOUT_1: &str = "time=41,datacenter=5,worker=5,sequence=12,unit=1ms,epoch=1767225600000";
+
+fn format_1_is_read_and_written(site: Site) {
+    let (znodes, (mut store, service)) = (Znodes::new(&site.url), site.open());
+    assert_eq!(store.list(&service, soon()), Ok(Vec::new()));
+    assert_eq!(znodes.get(&format!("/workid/{service}")), Err(Error::NoNode), "listing created the service");
+
+    znodes.set(&format!("/workid/{service}/lease-7"), LEASE_1);
+    znodes.set(&format!("/workid/{service}/layout"), LAYOUT_1);
+    assert_eq!(store.list(&service, soon()), Ok(vec![record(7, 3, 42)]));
+    assert_eq!(store.pin_layout(&service, "another", soon()).unwrap(), LAYOUT_1);
+    drop(site.builder().build().unwrap());
+
+    assert_eq!(store.compare_and_set(&service, Some(&record(7, 3, 42)), &record(7, 3, 42), soon()), Ok(true));
+    assert_eq!(znodes.get(&format!("/workid/{service}/lease-7")).unwrap().0, LEASE_1);
+    assert_eq!(znodes.get(&format!("/workid/{service}/holder-7")).unwrap().0, HOLDER_1);
+}
+
+fn the_ephemeral_node_follows_the_record(site: Site) {
+    let (znodes, (mut stale, service), (mut heir, _)) = (Znodes::new(&site.url), site.open(), site.open());
+    let holder = || znodes.get(&format!("/workid/{service}/holder-0"));
+    let claimed = Record::new(0, 2, 2, 9, Some(Holder::new("web-2", "192.0.2.2", 2)));
+
+    assert_eq!(stale.compare_and_set(&service, None, &record(0, 1, 1), soon()), Ok(true));
+    let stale_session = holder().unwrap().1.ephemeral_owner;
+    assert_eq!(heir.compare_and_set(&service, Some(&record(0, 1, 1)), &claimed, soon()), Ok(true));
+    assert_eq!(stale.compare_and_set(&service, Some(&record(0, 1, 1)), &record(0, 2, 1), soon()), Ok(false));
+    drop(stale);
+    let (json, stat) = holder().unwrap();
+    assert!(json.contains("web-2") && ![0, stale_session].contains(&stat.ephemeral_owner), "{json} {stat:?}");
+
+    assert_eq!(heir.compare_and_set(&service, Some(&claimed), &Record::new(0, 3, 2, 9, None), soon()), Ok(true));
+    assert_eq!(holder(), Err(Error::NoNode));
+}
+
+fn registers_again_after_its_session_expires(site: Site) {
+    let (znodes, proxy) = (Znodes::new(&site.url), Proxy::new(&site.url));
+    let holder = || znodes.get(&format!("/workid/{}/holder-0", site.service));
+    let ids = site.builder_at(proxy.url()).lease(SHORT_LEASE).build().unwrap();
+    let before = eventually("a first ID", || ids.next_id().ok());
+    let (json, old) = holder().unwrap();
+
+    proxy.cut();
+    eventually("the server ends the session", || (holder() == Err(Error::NoNode)).then_some(()));
+    proxy.restore();
+    let (json_again, new) = eventually("the holder is back", || holder().ok());
+    assert_eq!(json_again, json);
+    assert_ne!(new.ephemeral_owner, old.ephemeral_owner);
+    assert!(eventually("IDs resume", || ids.next_id().ok()) > before);
+}
+
+fn a_record_under_the_wrong_name_is_damaged(site: Site) {
+    let (mut store, service) = site.open();
+    Znodes::new(&site.url).set(&format!("/workid/{service}/lease-8"), LEASE_1);
+    assert_eq!(store.read(&service, 8, soon()).unwrap_err().kind(), StoreErrorKind::Damaged);
+}
+
+fn creates_its_chroot_and_skips_a_dead_host(site: Site) {
+    let (dead, chroot) = (Proxy::new(&site.url), format!("/{}/a/b", unique_name("chroot")));
+    dead.cut();
+    let url = format!("{},{}{chroot}", dead.url(), site.url.strip_prefix("zk://").unwrap());
+    // Hosts are tried in a random order.
+    let holders = [(); 6].map(|()| site.builder_at(&url).build().unwrap());
+    assert_eq!(holders[5].status().node(), Some(5));
+    Znodes::new(&site.url).get(&format!("{chroot}/workid/{}/holder-5", site.service)).unwrap();
+}
+
+fn a_login_keeps_others_out_of_its_service_only(site: Site) {
+    let chroot = format!("/{}", unique_name("chroot"));
+    let url = format!("{}{chroot}", site.url);
+    let _ids = site.builder_at(&with_login(&url, "ann:p%40ss")).build().unwrap();
+    assert_eq!(site.builder_at(&with_login(&url, "ann:p@ss")).build().unwrap().status().node(), Some(1));
+
+    let znodes = Znodes::new(&site.url);
+    for child in ["", "/layout", "/clock", "/lease-0", "/holder-0"] {
+        assert_eq!(znodes.get(&format!("{chroot}/workid/{}{child}", site.service)), Err(Error::NoAuth), "{child}");
+    }
+    let (mut anonymous, service) = site.open_at(&url);
+    assert_eq!(anonymous.list(&service, soon()).unwrap_err().kind(), StoreErrorKind::Denied);
+    site.builder_at(&with_login(&url, "bob:other")).service("bobs").build().unwrap();
+}
