@@ -1,4 +1,4 @@
-//! ZooKeeper and SQL lease stores, and segment IDs, for floeid.
+#![doc = include_str!("../README.md")]
 
 mod address;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite", feature = "zookeeper"))]

@@ -27,7 +27,7 @@ const FORMAT_1: &str = "
         holder_ip VARCHAR(255), holder_pid BIGINT, layout TEXT, PRIMARY KEY (service, node));
     INSERT INTO floeid_leases VALUES
         ('orders', -1, 1, 0, 0, 0, NULL, NULL, NULL,
-            'time=41,datacenter=5,worker=5,sequence=12,unit=1ms,epoch=1767225600000'),
+            'floeid-layout 1 time=41,datacenter=5,worker=5,sequence=12,unit=1ms,epoch=1767225600000 check=8c39a266590b2e93'),
         ('orders', 7, 1, 3, 42, 1800000000003, 'web-1', '192.0.2.1', 4711, NULL),
         ('orders', 8, 1, 2, 43, 1800000000000, NULL, NULL, NULL, NULL)";
 

@@ -23,7 +23,8 @@ on_backends!(
 const LEASE_1: &str = "floeid-lease 1 node=7 version=3 token=42 reserved_until=1800000000003 host=web-1 ip=192.0.2.1 \
                        pid=4711 check=feb9cd7f5ba05059";
 const HOLDER_1: &str = r#"{"format":1,"hostname":"web-1","ip":"192.0.2.1","pid":4711}"#;
-const LAYOUT_1: &str = "time=41,datacenter=5,worker=5,sequence=12,unit=1ms,epoch=1767225600000";
+const LAYOUT_1: &str =
+    "floeid-layout 1 time=41,datacenter=5,worker=5,sequence=12,unit=1ms,epoch=1767225600000 check=8c39a266590b2e93";
 
 fn format_1_is_read_and_written(site: Site) {
     let (znodes, (mut store, service)) = (Znodes::new(&site.url), site.open());
