@@ -9,7 +9,8 @@ use std::os::unix::net::UnixStream;
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
-use floeid::{BuildErrorKind, Clock, Generator, Layout, Wait};
+use floeid::store::StoreErrorKind;
+use floeid::{Clock, Generator, Layout, Wait};
 use serde::{Deserialize, Serialize};
 
 pub const SETTINGS_VARIABLE: &str = "FLOEID_TEST_WORKER";
@@ -97,9 +98,9 @@ fn build(settings: &Settings, send: impl Fn(&[u64])) -> Generator {
         let clock = if std::process::id().is_multiple_of(2) { Clock::system() } else { Clock::os() };
         match builder.layout(layout()).borrow(settings.borrow).clock(clock).wait(Wait::Sleep).build() {
             Ok(ids) => return ids,
-            Err(error) => match error.kind() {
-                BuildErrorKind::PoolFull | BuildErrorKind::Clock => send(&[REFUSED]),
-                BuildErrorKind::Store => send(&[FAILED]),
+            Err(error) => match error.store_error().map(|error| error.kind()) {
+                Some(StoreErrorKind::PoolFull | StoreErrorKind::ClockSkew) => send(&[REFUSED]),
+                Some(StoreErrorKind::Unavailable) => send(&[FAILED]),
                 _ => {
                     eprintln!("a worker can't start: {error}");
                     std::process::exit(1);

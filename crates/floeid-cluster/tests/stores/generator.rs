@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use floeid::{BuildErrorKind, Error, Layout};
+use floeid::store::StoreErrorKind;
+use floeid::{Error, Layout};
 
 use crate::fixture::{SHORT_LEASE, assert_says, now_millis, soon};
 use crate::support::{Proxy, Site, eventually};
@@ -29,7 +30,7 @@ fn a_full_pool_is_refused() {
     Site::on_each(|site| {
         let _holders = [(); 2].map(|()| site.builder().nodes(4..=5).lease(Duration::from_secs(600)).build().unwrap());
         let error = site.builder().nodes(4..=5).lease(Duration::from_millis(200)).build().unwrap_err();
-        assert_eq!(error.kind(), BuildErrorKind::PoolFull, "{error}");
+        assert_eq!(error.store_error().unwrap().kind(), StoreErrorKind::PoolFull, "{error}");
     });
 }
 
@@ -38,7 +39,7 @@ fn another_layout_is_refused() {
     Site::on_each(|site| {
         drop(site.builder().layout(Layout::TWITTER).build().unwrap());
         let error = site.builder().layout(Layout::DISCORD).build().unwrap_err();
-        assert_eq!(error.kind(), BuildErrorKind::LayoutMismatch, "{error}");
+        assert_eq!(error.store_error().unwrap().kind(), StoreErrorKind::LayoutMismatch, "{error}");
         assert_says(&error, &Layout::TWITTER.to_string());
         assert_says(&error, &Layout::DISCORD.to_string());
     });

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use floeid::store::StoreErrorKind;
-use floeid::{BuildErrorKind, Clock, ManualClock};
+use floeid::{Clock, ManualClock};
 
 use crate::fixture::{assert_says, now_millis, record, soon, with_login};
 use crate::support::{Backend, Proxy, Site, eventually};
@@ -46,7 +46,7 @@ fn a_wrong_password_is_named_and_not_shown(site: Site) {
 fn a_skewed_clock_is_refused(site: Site) {
     for millis in [now_millis() + 3_600_000, now_millis() - 3_600_000] {
         let error = site.builder().clock(Clock::manual(&ManualClock::new(millis))).build().unwrap_err();
-        assert_eq!(error.kind(), BuildErrorKind::Clock, "{error}");
+        assert_eq!(error.store_error().unwrap().kind(), StoreErrorKind::ClockSkew, "{error}");
     }
     let (mut store, service) = site.open();
     assert_eq!(store.list(&service, soon()), Ok(Vec::new()));
