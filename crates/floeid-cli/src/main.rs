@@ -4,7 +4,9 @@ mod args;
 mod decode;
 mod decoded_id;
 mod failure;
+mod generate;
 mod layouts;
+mod nodes;
 mod range;
 mod table;
 mod utc;
@@ -31,10 +33,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Gen(Box<generate::Args>),
     Decode(decode::Args),
     Range(range::Args),
     /// List the layout presets: bits, epoch, capacity and last day
     Layouts,
+    Nodes(nodes::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  floeid completions bash > ~/.local/share/bash-completion/completions/floeid")]
     Completions {
@@ -54,9 +58,11 @@ fn main() -> ExitCode {
 
 fn run(matches: &ArgMatches) -> anyhow::Result<()> {
     match Cli::from_arg_matches(matches)?.command {
+        Command::Gen(args) => generate::run(*args, matches.subcommand_matches("gen").unwrap_or(matches)),
         Command::Decode(args) => decode::run(&args),
         Command::Range(args) => range::run(&args),
         Command::Layouts => layouts::run(),
+        Command::Nodes(args) => nodes::run(&args),
         Command::Completions { shell } => completions(shell),
     }
 }

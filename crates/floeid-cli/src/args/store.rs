@@ -1,0 +1,48 @@
+//! `--store` and `--service`.
+
+use anyhow::Context;
+use floeid::store::{Service, StoreError, StoreErrorKind};
+use floeid::{FileStore, Store};
+
+use crate::failure;
+
+// No Debug: the URL may hold a password.
+#[derive(clap::Args)]
+pub struct StoreArgs {
+    /// Where nodes are leased: a folder, zk://HOST:PORT, postgres://..., mysql://... or sqlite:PATH
+    /// [default: a folder of this user's, so unique on this host only]
+    #[arg(long, env = "FLOEID_STORE", hide_env_values = true, value_name = "URL")]
+    store: Option<String>,
+    /// The pool of nodes. Each service has its own, and IDs are unique within one service
+    /// [default: default]
+    #[arg(long, env = "FLOEID_SERVICE", hide_env_values = true, value_name = "NAME")]
+    service: Option<Service>,
+}
+
+impl StoreArgs {
+    pub fn open(&self) -> anyhow::Result<Box<dyn Store>> {
+        if let Some(url) = &self.store {
+            return floeid_cluster::open_store(url).map_err(store_failure);
+        }
+        // `dirs` reads the variable on Linux only.
+        let state = std::env::var_os("XDG_STATE_HOME").map(std::path::PathBuf::from).filter(|dir| dir.is_absolute());
+        let state = state
+            .or_else(dirs::state_dir)
+            .or_else(dirs::data_local_dir)
+            .context("there is no home folder to keep leases in: set XDG_STATE_HOME, or give --store or --node")?;
+        Ok(Box::new(FileStore::new(state.join("floeid"))))
+    }
+
+    pub fn service(&self) -> Service {
+        self.service.clone().unwrap_or_default()
+    }
+
+    pub(super) fn is_default(&self) -> bool {
+        self.store.is_none()
+    }
+}
+
+/// A URL that can't be used is wrong usage.
+pub(super) fn store_failure(error: StoreError) -> anyhow::Error {
+    if error.kind() == StoreErrorKind::InvalidInput { failure::usage(error) } else { error.into() }
+}
