@@ -19,6 +19,7 @@ pub(super) struct Background {
 
 impl Background {
     pub(super) fn start(database: Database) -> Result<Self, Error> {
+        let process = Process::current()?;
         let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("floeid-segments").enable_all().build();
         let runtime = runtime.map_err(stopped)?;
         let handle = runtime.handle().clone();
@@ -26,7 +27,7 @@ impl Background {
             let _inside = handle.enter();
             Arc::new(Table::new(database))
         };
-        Ok(Self { runtime: Some(runtime), handle, table, process: Process::current() })
+        Ok(Self { runtime: Some(runtime), handle, table, process })
     }
 
     pub(super) fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
@@ -57,6 +58,6 @@ impl Drop for Background {
     }
 }
 
-fn stopped(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Unavailable, format!("the thread that fetches segments can't run: {cause}"))
+pub(super) fn stopped(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Unavailable, format!("the work on the segment database stopped: {cause}"))
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, timeout};
 
+use super::background::stopped;
 use super::supply::{Fault, RETRY_LIMIT, Supply};
 use super::table::Table;
 use super::{Error, ErrorKind, step};
@@ -55,7 +56,9 @@ impl Fetcher {
 
     async fn fetch(&mut self, shortfall: u64) -> Result<(), Error> {
         let size = self.last_fetch.map_or(0, |at| step::following(self.last_size, at.elapsed()));
-        let segment = self.table.allocate(&self.supply.name, size.max(shortfall), self.floor).await?;
+        let segment = self
+            .on_table(move |table, tag, floor| async move { table.allocate(&tag, size.max(shortfall), floor).await })
+            .await?;
         tracing::debug!(tag = ?self.supply.name, ?segment, "fetched a segment");
         self.last_fetch = (self.floor > 0).then(Instant::now);
         (self.floor, self.last_size) = (segment.end, segment.end - segment.start);
@@ -70,11 +73,19 @@ impl Fetcher {
     }
 
     async fn check(&self) {
-        match self.table.counter(&self.supply.name, self.floor).await {
+        match self.on_table(|table, tag, floor| async move { table.counter(&tag, floor).await }).await {
             Ok(_) => self.recover(),
             Err(error) if disowns(&error) => self.fail(error),
             Err(_) => {}
         }
+    }
+
+    /// In a task of its own, so that a driver which panics on a garbled answer costs one try and not the tag.
+    async fn on_table<T: Send + 'static, F>(&self, work: impl FnOnce(Arc<Table>, String, u64) -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, Error>> + Send + 'static,
+    {
+        tokio::spawn(work(Arc::clone(&self.table), self.supply.name.clone(), self.floor)).await.map_err(stopped)?
     }
 
     fn recover(&self) {

@@ -12,17 +12,19 @@ static FORKS: AtomicU64 = AtomicU64::new(0);
 pub(super) struct Process(u64);
 
 impl Process {
-    pub(super) fn current() -> Self {
+    pub(super) fn current() -> Result<Self, Error> {
         #[cfg(unix)]
         {
             extern "C" fn count_fork() {
                 FORKS.fetch_add(1, Relaxed);
             }
-            static WATCH: std::sync::Once = std::sync::Once::new();
+            static WATCH: std::sync::OnceLock<i32> = std::sync::OnceLock::new();
             // SAFETY: the handler only changes an atomic, which is allowed in the child of a threaded process.
-            WATCH.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(count_fork)) });
+            if *WATCH.get_or_init(|| unsafe { libc::pthread_atfork(None, None, Some(count_fork)) }) != 0 {
+                return Err(Error::new(ErrorKind::Unavailable, "there was no memory to watch for fork(). Restart"));
+            }
         }
-        Self(FORKS.load(Relaxed))
+        Ok(Self(FORKS.load(Relaxed)))
     }
 
     #[inline]
