@@ -8,6 +8,8 @@ mod generate;
 mod layouts;
 mod nodes;
 mod range;
+mod segment;
+mod serve;
 mod table;
 mod utc;
 
@@ -39,6 +41,8 @@ enum Command {
     /// List the layout presets: bits, epoch, capacity and last day
     Layouts,
     Nodes(nodes::Args),
+    Segment(segment::Args),
+    Serve(Box<serve::Args>),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  floeid completions bash > ~/.local/share/bash-completion/completions/floeid")]
     Completions {
@@ -63,6 +67,8 @@ fn run(matches: &ArgMatches) -> anyhow::Result<()> {
         Command::Range(args) => range::run(&args),
         Command::Layouts => layouts::run(),
         Command::Nodes(args) => nodes::run(&args),
+        Command::Segment(args) => segment::run(&args),
+        Command::Serve(args) => serve::run(&args),
         Command::Completions { shell } => completions(shell),
     }
 }

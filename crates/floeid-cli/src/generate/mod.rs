@@ -1,6 +1,6 @@
 //! `floeid gen`.
 
-mod output;
+pub mod output;
 mod supervisor;
 
 use std::thread;

@@ -1,0 +1,85 @@
+//! `floeid segment`: tags and IDs in Leaf's table.
+
+use floeid::{Encoding, Id};
+use floeid_cluster::segment::{Error, ErrorKind, Segments, Tag};
+
+use crate::failure;
+use crate::generate::output::WholeLines;
+
+const EXAMPLES: &str = "\
+Examples:
+  floeid segment create orders --store sqlite:ids.db --start 1000000
+  floeid segment next orders --store sqlite:ids.db -n 5";
+
+/// Dense, rising IDs for each tag, from Leaf's leaf_alloc table
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Add a tag, and the table if it is missing
+    Create {
+        #[command(flatten)]
+        target: Target,
+        /// The fewest IDs that a process takes from the table at a time
+        #[arg(long, value_name = "N", default_value_t = 2000, allow_negative_numbers = true)]
+        step: u64,
+        /// The first ID
+        #[arg(long, value_name = "N", default_value_t = 1, allow_negative_numbers = true)]
+        start: u64,
+    },
+    /// Print a tag's next IDs. What is left of the segment is skipped
+    Next {
+        #[command(flatten)]
+        target: Target,
+        /// How many IDs
+        #[arg(short = 'n', long, default_value_t = 1, allow_negative_numbers = true)]
+        count: u64,
+    },
+}
+
+// No Debug: the URL may hold a password.
+#[derive(clap::Args)]
+struct Target {
+    /// The tag. Letter case counts
+    tag: String,
+    /// The database: mysql://..., postgres://... or sqlite:PATH
+    #[arg(long, env = "FLOEID_SEGMENTS", hide_env_values = true, value_name = "URL")]
+    store: String,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    match &args.action {
+        Action::Create { target, step, start } => {
+            open(&target.store)?.create_tag(&target.tag, *start, *step).map_err(segment_failure)?;
+            failure::tell(format_args!("created tag {:?}: it starts at {start}, with step {step}", target.tag));
+            Ok(())
+        }
+        Action::Next { target, count } => print_ids(&open(&target.store)?.tag(&target.tag)?, *count),
+    }
+}
+
+pub fn open(url: &str) -> anyhow::Result<Segments> {
+    Segments::new(url).map_err(segment_failure)
+}
+
+fn print_ids(tag: &Tag, mut count: u64) -> anyhow::Result<()> {
+    let mut out = WholeLines::stdout().map_err(failure::output)?;
+    while count > 0 {
+        let batch = tag.next_batch(count.min(Tag::MAX_BATCH as u64) as usize)?;
+        count -= batch.len() as u64;
+        for id in batch {
+            out.push(&Id::from(id).encode(Encoding::Decimal)).map_err(failure::output)?;
+        }
+        out.flush().map_err(failure::output)?;
+    }
+    Ok(())
+}
+
+fn segment_failure(error: Error) -> anyhow::Error {
+    if error.kind() == ErrorKind::InvalidInput { failure::usage(error) } else { error.into() }
+}

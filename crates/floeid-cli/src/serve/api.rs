@@ -1,0 +1,81 @@
+//! The JSON routes under `/v1`.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::extract::{Path, Query, State};
+use axum::http::HeaderValue;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::Response;
+use floeid::{Encoding, Id};
+use serde::Deserialize;
+
+use super::app::App;
+use super::refusal::Refusal;
+use crate::decoded_id::DecodedId;
+
+/// Keeps a reply near 220 kB, however many connections ask at once.
+const MAX_COUNT: usize = 10_000;
+
+#[derive(Deserialize)]
+pub struct Amount {
+    count: Option<String>,
+}
+
+pub async fn ids(
+    State(app): State<Arc<App>>,
+    amount: Result<Query<Amount>, QueryRejection>,
+) -> Result<Response, Refusal> {
+    Ok(match amount?.count()? {
+        1 => list(1, [app.snowflake().await?]),
+        count => list(count, app.snowflakes(count).await?),
+    })
+}
+
+pub async fn segment_ids(
+    State(app): State<Arc<App>>,
+    tag: Result<Path<String>, PathRejection>,
+    amount: Result<Query<Amount>, QueryRejection>,
+) -> Result<Response, Refusal> {
+    let Path(tag) = tag?;
+    Ok(match amount?.count()? {
+        1 => list(1, [app.segment_id(&tag).await?]),
+        count => list(count, app.segment_ids(&tag, count).await?),
+    })
+}
+
+pub async fn decode(
+    State(app): State<Arc<App>>,
+    text: Result<Path<String>, PathRejection>,
+) -> Result<Json<DecodedId>, Refusal> {
+    let (id, layout) = (text?.trim().parse().map_err(Refusal::bad_request)?, app.ids.layout());
+    if !layout.fits(id) {
+        return Err(Refusal::bad_request(format_args!("the ID is wider than this server's layout, {layout}")));
+    }
+    Ok(Json(DecodedId::new(&layout, id)))
+}
+
+impl Amount {
+    fn count(&self) -> Result<usize, Refusal> {
+        let count = self.count.as_ref().map_or(Some(1), |text| text.trim().parse().ok());
+        let refuse = || Refusal::bad_request(format_args!("count must be a whole number from 1 to {MAX_COUNT}"));
+        count.filter(|count| (1..=MAX_COUNT).contains(count)).ok_or_else(refuse)
+    }
+}
+
+/// `{"ids":["1","2"]}`, for one ID or more. Digits need no escaping, so a serialiser's scan of each is saved.
+fn list(count: usize, ids: impl IntoIterator<Item = Id>) -> Response {
+    let mut json = String::with_capacity(16 + count * r#""9223372036854775807","#.len());
+    json.push_str(r#"{"ids":["#);
+    for id in ids {
+        json.push('"');
+        json.push_str(&id.encode(Encoding::Decimal));
+        json.push_str("\",");
+    }
+    json.pop();
+    json.push_str("]}");
+    let mut response = Response::new(json.into());
+    response.headers_mut().insert(CONTENT_TYPE, const { HeaderValue::from_static("application/json") });
+    response
+}

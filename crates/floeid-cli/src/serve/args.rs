@@ -1,0 +1,52 @@
+//! The flags of `floeid serve`.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::time::Duration;
+
+use tracing::level_filters::LevelFilter;
+
+use crate::args::{GeneratorArgs, values};
+
+const EXAMPLES: &str = "\
+Examples:
+  floeid serve                                 IDs that are unique on this host only, at /v1/ids
+  floeid serve --segments sqlite:ids.db        segment IDs too, at /v1/segments/TAG
+  floeid serve --listen 0.0.0.0:8080 --store zk://zk1:2181,zk2:2181";
+
+/// Serve IDs over HTTP, on Leaf's routes and as JSON
+// No Debug: it holds the token, and URLs that may hold a password.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The address and port to listen on. Port 0 takes a free one
+    #[arg(long, env = "FLOEID_LISTEN", hide_env_values = true, value_name = "ADDR")]
+    #[arg(default_value = "127.0.0.1:8080", value_parser = address)]
+    pub(super) listen: SocketAddr,
+    /// Serves segment IDs from this database's leaf_alloc table: mysql://..., postgres://... or sqlite:PATH
+    #[arg(long, env = "FLOEID_SEGMENTS", hide_env_values = true, value_name = "URL")]
+    pub(super) segments: Option<String>,
+    /// Requires `Authorization: Bearer TOKEN` on every route but /healthz and /readyz. Prefer the variable: other
+    /// users can see a flag
+    // Checked later, because clap would quote a value that it rejects.
+    #[arg(long, env = "FLOEID_TOKEN", hide_env_values = true, allow_hyphen_values = true)]
+    pub(super) token: Option<String>,
+    /// Closes a connection that takes this long to send a request's headers, stays idle, or reads nothing
+    #[arg(long, env = "FLOEID_CLIENT_TIMEOUT", hide_env_values = true, value_name = "DUR")]
+    #[arg(default_value = "10s", value_parser = client_timeout)]
+    pub(super) client_timeout: Duration,
+    /// What is logged to stderr: off, error, warn, info, debug or trace
+    #[arg(long, env = "FLOEID_LOG", hide_env_values = true, value_name = "LEVEL", default_value = "info")]
+    pub(super) log: LevelFilter,
+    #[command(flatten)]
+    pub(super) generator: GeneratorArgs,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let found = text.trim().to_socket_addrs().into_iter().flatten().min_by_key(SocketAddr::is_ipv6);
+    found.ok_or("give a host and a port, like 127.0.0.1:8080, 0.0.0.0:8080 or [::1]:8080")
+}
+
+fn client_timeout(text: &str) -> Result<Duration, String> {
+    let allowed = Duration::from_millis(100)..=Duration::from_secs(3600);
+    Some(values::duration(text)?).filter(|limit| allowed.contains(limit)).ok_or("give 100ms to 1h".to_owned())
+}

@@ -1,0 +1,36 @@
+//! The probes. They use no ID, and need no token, so they say nothing about the stores.
+
+use std::sync::Arc;
+
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
+use serde::Deserialize;
+
+use super::app::App;
+use super::refusal::Refusal;
+
+#[derive(Deserialize)]
+pub struct Scope {
+    tag: Option<String>,
+}
+
+pub async fn alive() -> &'static str {
+    "ok\n"
+}
+
+/// A tag counts only if it is named: otherwise one empty buffer would take all the others out of service.
+pub async fn ready(
+    State(app): State<Arc<App>>,
+    scope: Result<Query<Scope>, QueryRejection>,
+) -> Result<&'static str, Refusal> {
+    if let Some(fault) = app.ids.status().fault() {
+        return Err(fault.into());
+    }
+    if let Some(name) = &scope?.tag {
+        let status = app.tag(name).await.map(|tag| tag.status());
+        if !status.is_ok_and(|status| status.last_error().is_none() || !status.buffered().is_empty()) {
+            return Err(Refusal::not_ready("the tag has no ID to give; the status page says why"));
+        }
+    }
+    Ok("ok\n")
+}

@@ -1,0 +1,105 @@
+//! Error replies: a status, a fixed code for programs, and a message for people.
+
+use std::fmt::Display;
+
+use axum::Json;
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use floeid_cluster::segment::{self, ErrorKind};
+use serde_json::json;
+
+pub struct Refusal {
+    status: StatusCode,
+    code: &'static str,
+    message: String,
+    retry_after_seconds: u64,
+}
+
+impl Refusal {
+    fn new(status: StatusCode, code: &'static str, message: impl Display) -> Self {
+        Self { status, code, message: message.to_string(), retry_after_seconds: 1 }
+    }
+
+    pub fn bad_request(message: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "bad_request", message)
+    }
+
+    pub fn unauthorized() -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "unauthorized", "send the server's token as `Authorization: Bearer TOKEN`")
+    }
+
+    pub fn no_route() -> Self {
+        let message = "there is no such route; try /v1/ids, /v1/segments/TAG or /v1/decode/ID";
+        Self::new(StatusCode::NOT_FOUND, "not_found", message)
+    }
+
+    pub fn wrong_method() -> Self {
+        Self::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "this route doesn't take that method; use GET")
+    }
+
+    pub fn segments_off() -> Self {
+        Self::new(StatusCode::NOT_FOUND, "segments_off", "segment IDs are off; start the server with --segments URL")
+    }
+
+    pub fn not_ready(message: impl Display) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", message)
+    }
+
+    /// Leaf answers every failure with 500.
+    pub fn for_leaf(self) -> Self {
+        Self { status: StatusCode::INTERNAL_SERVER_ERROR, ..self }
+    }
+}
+
+impl From<floeid::Error> for Refusal {
+    fn from(error: floeid::Error) -> Self {
+        use floeid::Error::{BeforeEpoch, ClockMovedBackwards, EpochExhausted, LeaseExpired, SequenceExhausted};
+
+        let (code, wait) = match error {
+            ClockMovedBackwards { by, .. } => ("clock_fault", by),
+            SequenceExhausted { retry_after, .. } => ("clock_fault", retry_after),
+            BeforeEpoch { .. } | EpochExhausted { .. } => ("outside_epoch", Default::default()),
+            LeaseExpired => ("lease_expired", Default::default()),
+            _ => ("unavailable", Default::default()),
+        };
+        Self { retry_after_seconds: wait.as_secs() + 1, ..Self::new(StatusCode::SERVICE_UNAVAILABLE, code, error) }
+    }
+}
+
+impl From<segment::Error> for Refusal {
+    fn from(error: segment::Error) -> Self {
+        let (status, code) = match error.kind() {
+            ErrorKind::UnknownTag => (StatusCode::NOT_FOUND, "unknown_tag"),
+            ErrorKind::InvalidRow => (StatusCode::INTERNAL_SERVER_ERROR, "invalid_row"),
+            ErrorKind::Exhausted => (StatusCode::INTERNAL_SERVER_ERROR, "tag_exhausted"),
+            ErrorKind::WentBack => (StatusCode::INTERNAL_SERVER_ERROR, "max_id_went_back"),
+            _ => (StatusCode::SERVICE_UNAVAILABLE, "database_unavailable"),
+        };
+        Self::new(status, code, error)
+    }
+}
+
+impl From<PathRejection> for Refusal {
+    fn from(rejection: PathRejection) -> Self {
+        Self::bad_request(rejection.body_text())
+    }
+}
+
+impl From<QueryRejection> for Refusal {
+    fn from(rejection: QueryRejection) -> Self {
+        Self::bad_request(rejection.body_text())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let header = match self.status {
+            StatusCode::SERVICE_UNAVAILABLE => Some([(RETRY_AFTER, HeaderValue::from(self.retry_after_seconds))]),
+            StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))]),
+            _ => None,
+        };
+        (self.status, header, Json(json!({ "error": self.code, "message": self.message }))).into_response()
+    }
+}

@@ -1,0 +1,108 @@
+//! What clients and probes see while the clock, the lease or the database fails.
+
+use std::fs;
+use std::path::PathBuf;
+
+use crate::server::{Home, Reply, Running, read_to_end};
+use crate::support::{Proxy, Server, eventually, execute, fresh_database, skip};
+
+fn await_status(server: &Running, path: &str, status: u16) -> Reply {
+    eventually(&format!("{status} from {path}"), || Some(server.get(path)).filter(|reply| reply.status == status))
+}
+
+fn libfaketime() -> Option<PathBuf> {
+    let folders = fs::read_dir("/usr/lib").into_iter().flatten().flatten();
+    let found = folders.map(|folder| folder.path().join("faketime/libfaketimeMT.so.1")).find(|path| path.exists());
+    if found.is_none() {
+        skip("faketime isn't installed");
+    }
+    found
+}
+
+#[test]
+fn a_clock_that_steps_back_gives_503_until_it_returns() {
+    let (home, Some(library)) = (Home::new(), libfaketime()) else { return };
+    let set_offset = |offset| {
+        fs::write(home.path("next"), offset).unwrap();
+        fs::rename(home.path("next"), home.path("offset")).unwrap();
+    };
+    set_offset("+0");
+    let mut command = home.floeid(&["serve", "--listen", "127.0.0.1:0", "--node", "1"]);
+    command.env("LD_PRELOAD", library).env("FAKETIME_TIMESTAMP_FILE", home.path("offset"));
+    let server = home.start(command.envs([("FAKETIME_NO_CACHE", "1"), ("DONT_FAKE_MONOTONIC", "1")]));
+    let before = server.get("/v1/ids").ids();
+
+    set_offset("-3600");
+    let reply = await_status(&server, "/v1/ids", 503);
+    reply.refused(503, "clock_fault");
+    assert!((3500..=3601).contains(&reply.header("retry-after").parse::<u64>().unwrap()), "{reply:?}");
+    server.get("/api/snowflake/get/k").refused(500, "clock_fault");
+    server.get("/readyz").refused(503, "clock_fault");
+    assert_eq!(server.get("/healthz").status, 200);
+    assert_eq!(server.metric("floeid_ready"), Some(0.0));
+    assert!(server.metric("floeid_clock_backward_steps_total") >= Some(1.0));
+    server.await_log("no Snowflake ID can be issued");
+
+    set_offset("+0");
+    await_status(&server, "/readyz", 200);
+    assert!(server.get("/v1/ids").ids() > before);
+}
+
+#[test]
+fn a_lease_that_runs_out_gives_503_until_the_store_returns() {
+    let Some(url) = Server::Postgres.url().map(|url| fresh_database(&url)) else { return };
+    let (home, proxy) = (Home::new(), Proxy::new(&url));
+    let server = home.serve(&["--store", proxy.url(), "--lease", "1s"]);
+    let before = await_status(&server, "/v1/ids", 200).ids();
+
+    proxy.cut();
+    server.await_log("can't renew the lease");
+    await_status(&server, "/readyz", 503);
+    let reply = server.get("/v1/ids?count=5");
+    reply.refused(503, "lease_expired");
+    assert_eq!(reply.header("retry-after"), "1");
+    let password = url::Url::parse(&url).unwrap().password().unwrap().to_owned();
+    assert!(!server.get("/").text.contains(&password) && !server.log().contains(&password));
+
+    proxy.restore();
+    assert!(await_status(&server, "/v1/ids", 200).ids() > before);
+}
+
+#[test]
+fn a_database_that_is_down_holds_up_only_its_empty_tags() {
+    let Some(url) = Server::MySql.url().map(|url| fresh_database(&url)) else { return };
+    let (home, proxy) = (Home::new(), Proxy::new(&url));
+    home.create_tag(&url, "orders", "100");
+    // One thread, so that a wait which blocked it would stop everything.
+    let mut command = home.floeid(&["serve", "--listen", "127.0.0.1:0", "--segments", proxy.url()]);
+    let server = home.start(command.env("TOKIO_WORKER_THREADS", "1"));
+    assert_eq!(server.get("/v1/segments/orders").ids(), [1]);
+
+    proxy.stall();
+    assert_eq!(server.get("/v1/segments/orders?count=99").ids().last(), Some(&100));
+    let waiting: Vec<_> = (0..20).map(|_| server.connect("GET /v1/segments/orders HTTP/1.0\r\n\r\n")).collect();
+    let waits = || server.metric("floeid_segment_waits_total{tag=\"orders\"}");
+    eventually("all wait at once", || waits().filter(|waits| *waits == 21.0));
+    server.get("/v1/ids").ids();
+    assert!(server.get("/").text.contains("didn't answer"));
+    for reply in waiting.into_iter().map(read_to_end) {
+        assert!(reply.contains(" 503 ") && reply.contains("retry-after: 1") && reply.contains("database_unavailable"));
+    }
+    assert_eq!(server.get("/readyz").status, 200);
+    await_status(&server, "/readyz?tag=orders", 503);
+
+    proxy.restore();
+    await_status(&server, "/readyz?tag=orders", 200);
+    assert!(server.get("/v1/segments/orders").ids() > vec![100]);
+}
+
+#[test]
+fn a_restored_database_is_refused_with_the_reason() {
+    let home = Home::new();
+    let server = home.serve_orders("100");
+    assert_eq!(server.get("/v1/segments/orders?count=5").ids(), [1, 2, 3, 4, 5]);
+    execute(&home.database(), "UPDATE leaf_alloc SET max_id = 1");
+    let message = await_status(&server, "/v1/segments/orders", 500).refused(500, "max_id_went_back");
+    assert!(message.contains("from 101 to 1"), "{message}");
+    server.await_log("went back");
+}

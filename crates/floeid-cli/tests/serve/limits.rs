@@ -1,0 +1,73 @@
+//! Large, slow and numerous clients.
+
+use std::io::Write;
+use std::net::Shutdown;
+use std::os::unix::process::CommandExt;
+use std::time::Duration;
+
+use crate::server::{Home, read_to_end};
+use crate::support::eventually;
+
+#[test]
+fn headers_have_a_size_limit() {
+    let home = Home::new();
+    let server = home.serve(&[]);
+    let ask = |size| format!("GET /v1/ids HTTP/1.1\r\nconnection: close\r\ncookie: {}\r\n\r\n", "x".repeat(size));
+    assert!(read_to_end(server.connect(&ask(16_000))).starts_with("HTTP/1.1 200"));
+    assert!(read_to_end(server.connect(&ask(16_400))).starts_with("HTTP/1.1 431"));
+    assert!(read_to_end(server.connect("not http\r\n\r\n")).starts_with("HTTP/1.1 400"));
+}
+
+#[test]
+fn a_client_that_has_finished_sending_is_answered() {
+    let home = Home::new();
+    let server = home.serve_orders("10");
+    let stream = server.connect("GET /api/segment/get/orders HTTP/1.0\r\n\r\n");
+    stream.shutdown(Shutdown::Write).unwrap();
+    assert!(read_to_end(stream).ends_with("\r\n\r\n1"));
+}
+
+#[test]
+fn slow_senders_are_closed() {
+    let home = Home::new();
+    let server = home.serve(&["--client-timeout", "1s"]);
+    let silent = server.connect("");
+    let idle = server.connect("GET /healthz HTTP/1.1\r\n\r\n");
+    let bodiless = server.connect("POST /v1/ids HTTP/1.1\r\ncontent-length: 1000000000\r\n\r\n");
+    let mut trickling = server.connect("GET /v1/ids HTTP/1.1\r\ncookie: ");
+    eventually("the trickle is cut off", || {
+        std::thread::sleep(Duration::from_millis(50));
+        trickling.write_all(b"x").err()
+    });
+    assert_eq!(read_to_end(silent), "");
+    assert!(read_to_end(idle).starts_with("HTTP/1.1 200"));
+    assert!(read_to_end(bodiless).starts_with("HTTP/1.1 200"));
+}
+
+#[test]
+fn a_client_that_reads_nothing_is_closed() {
+    let home = Home::new();
+    let server = home.serve(&["--client-timeout", "1s", "--log", "debug"]);
+    // 60 MB of replies: more than the sockets' buffers hold.
+    let _unread = server.connect(&"GET /v1/ids?count=10000 HTTP/1.1\r\n\r\n".repeat(300));
+    server.await_log("closed a connection");
+    assert!(server.log().contains("error writing"), "{}", server.log());
+}
+
+#[test]
+fn too_many_connections_leave_files_for_the_lease() {
+    let home = Home::new();
+    let mut command = home.floeid(&["serve", "--listen", "127.0.0.1:0", "--lease", "1s"]);
+    let limit = libc::rlimit { rlim_cur: 100, rlim_max: 100 };
+    // SAFETY: `setrlimit` is a bare system call, which is allowed between fork and exec.
+    unsafe { command.pre_exec(move || Ok(_ = libc::setrlimit(libc::RLIMIT_NOFILE, &limit))) };
+    let server = home.start(&mut command);
+    server.await_log("only 36 connections");
+
+    let crowd: Vec<_> = (0..150).map(|_| server.connect("")).collect();
+    let queued = server.connect("GET /healthz HTTP/1.0\r\n\r\n");
+    std::thread::sleep(Duration::from_millis(1500));
+    drop(crowd);
+    assert!(read_to_end(queued).ends_with("ok\n"));
+    assert!(!server.log().contains("Too many open files"), "{}", server.log());
+}

@@ -1,0 +1,15 @@
+//! `floeid serve` over real HTTP, and `floeid segment`.
+
+#![cfg(unix)]
+
+#[path = "../../../floeid-cluster/tests/support/mod.rs"]
+mod support;
+
+mod api;
+mod commands;
+mod faults;
+mod leaf;
+mod lifecycle;
+mod limits;
+mod monitoring;
+mod server;
