@@ -79,6 +79,10 @@ impl GeneratorArgs {
         self.node.is_none() && self.node_parts().is_empty() && self.worker_table.is_none() && self.store.is_default()
     }
 
+    pub fn spreads(&self) -> bool {
+        self.spread
+    }
+
     fn with_node(&self, mut builder: GeneratorBuilder, layout: &Layout) -> anyhow::Result<GeneratorBuilder> {
         let parts = self.node_parts();
         if let Some(node) = self.node {

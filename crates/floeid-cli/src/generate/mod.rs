@@ -87,6 +87,10 @@ fn snowflakes(args: &Args, run: &Run, out: &mut WholeLines) -> anyhow::Result<()
     let ids = run.generator.get_or_init(|| ids);
     // With one tick's worth at a time, the writing fits in the wait for the next tick.
     let round = MAX_ROUND.min(1 << ids.layout().sequence_bits());
+    if args.generator.spreads() {
+        // A new generator starts at sequence 0, so runs of one ID each would all fall on one shard.
+        next_batch(ids, fastrand::usize(..round as usize / 4))?.for_each(drop);
+    }
     in_rounds(args.count, round, run, out, |count, out| {
         next_batch(ids, count)?.try_for_each(|id| out.push(&id.encode(args.encoding))).map_err(failure::output)
     })

@@ -1,0 +1,10 @@
+//! The commands, run as a user runs them.
+
+mod decode;
+mod generate;
+mod lists;
+#[cfg(target_os = "linux")]
+mod process;
+mod range;
+mod sandbox;
+mod usage;
