@@ -26,7 +26,7 @@ pub enum Error {
         /// How far the clock is behind the last ID's timestamp.
         by: Duration,
     },
-    /// The running tick has no IDs left. A waiting call gives this only when the clock stands still.
+    /// The running tick has no IDs left. A waiting call gives this only at the limits that [`Wait`](crate::Wait) states.
     SequenceExhausted {
         /// How long until the next tick can be used.
         retry_after: Duration,
@@ -46,7 +46,8 @@ pub enum Error {
     LeaseExpired,
     /// The generator was closed.
     Closed,
-    /// The generator was inherited through `fork()`, and would repeat the parent's IDs. Build a new one.
+    /// The generator was inherited through `fork()`, and would repeat the parent's IDs. Build a new one, with a
+    /// store or on another node.
     Forked,
     /// More than [`Generator::MAX_BATCH`](crate::Generator::MAX_BATCH) IDs were asked for at once.
     BatchTooLarge {
@@ -74,7 +75,9 @@ impl fmt::Display for Error {
                 f.write_str("the lease on the node has expired; IDs resume when the store grants one")
             }
             Self::Closed => f.write_str("the generator is closed"),
-            Self::Forked => f.write_str("the generator was inherited through fork(); build a new one in the child"),
+            Self::Forked => f.write_str(
+                "the generator was inherited through fork(); build a new one, with a store or on another node",
+            ),
             Self::BatchTooLarge { requested } => {
                 write!(f, "a batch of {requested} IDs is too large; ask for 0 to {MAX_BATCH} at a time")
             }

@@ -84,6 +84,10 @@ impl std::ops::Deref for AtomicU64 {
     }
 }
 
+pub(crate) fn host_and_ip() -> (String, String) {
+    Default::default()
+}
+
 pub(crate) fn wall() -> Duration {
     Duration::from_millis(model::clock())
 }
@@ -109,8 +113,8 @@ pub(crate) fn back_off() {}
 pub(crate) struct Counter;
 
 impl Counter {
-    pub fn new() -> Self {
-        Self
+    pub fn new() -> Option<Self> {
+        Some(Self)
     }
 
     pub fn read(&self) -> u64 {

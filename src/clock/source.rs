@@ -47,8 +47,8 @@ impl Source {
         let mut source = Self { counter: None, published, window: 1, ticker: None, manual: false };
         match &clock.0 {
             Kind::System => {
-                let counter = Counter::new();
-                (source.window, source.counter) = (counter.counts_per_milli(), Some(counter));
+                source.counter = Counter::new();
+                source.window = source.counter.as_ref().map_or(1, Counter::counts_per_milli);
             }
             Kind::Ticker => source.ticker = Some(Ticker::start(&source.published)?),
             Kind::Os => {}
@@ -86,7 +86,8 @@ impl Source {
         } else if hint == PARKED {
             Self::STALE
         } else {
-            hint
+            // Just after a step back the ticker is ahead, and would turn this reading fresh again on its way up.
+            hint.min(millis(now))
         };
         Reading { now, fresh_until }
     }

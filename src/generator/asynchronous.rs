@@ -10,7 +10,12 @@ impl Generator {
     /// [`Generator::next_id`] for async code: on a full tick it lets other tasks run. Needs the `tokio` feature.
     ///
     /// [`Wait::Spin`](crate::Wait::Spin) yields until the next tick; [`Wait::Sleep`](crate::Wait::Sleep), and any wait
-    /// over a millisecond, uses tokio's timer, which the runtime must have enabled. Cancelling it loses nothing.
+    /// over a millisecond, uses tokio's timer. Cancelling it loses nothing.
+    ///
+    /// # Panics
+    ///
+    /// tokio panics if its timer is used on a runtime that hasn't enabled it, and any full tick may need it.
+    /// `#[tokio::main]` enables it.
     ///
     /// ```
     /// # #[tokio::main(flavor = "current_thread")]

@@ -9,7 +9,8 @@ use crate::word::{Rules, Run};
 
 /// IDs that [`Generator::next_batch`](crate::Generator::next_batch) reserved, in rising order.
 ///
-/// It holds only the first ID and the count for each tick, so a batch within one tick allocates nothing.
+/// It holds only the first ID and the count for each tick, so a batch within one tick allocates nothing. Like any
+/// IDs already issued, a batch held across `fork()` is in both processes.
 #[derive(Debug)]
 #[must_use = "the IDs are already reserved"]
 pub struct Batch {

@@ -4,6 +4,8 @@
 mod asynchronous;
 mod batch;
 mod local;
+#[cfg(test)]
+mod machine_tests;
 mod status;
 mod wait;
 
@@ -77,7 +79,7 @@ impl Generator {
 
     /// Reserves exactly `count` IDs now, with one CAS for each tick it takes, waiting as [`Generator::next_id`] does.
     ///
-    /// If it fails midway, the IDs reserved so far are skipped.
+    /// It takes as many ticks as the layout needs for `count`. If it fails midway, the IDs reserved so far are skipped.
     ///
     /// ```
     /// let ids: Vec<floeid::Id> = floeid::Generator::new(7)?.next_batch(10_000)?.collect();

@@ -12,11 +12,13 @@ const SPIN: Duration = Duration::from_millis(1);
 const NAP: Duration = Duration::from_millis(50);
 /// Added to every wait's limit, for OS clocks that move in coarse steps.
 const GRACE: Duration = Duration::from_millis(100);
+/// How much longer a call waits while ticks do come, but other calls take every ID of them.
+const STARVATION: Duration = Duration::from_secs(10);
 
 /// What a call does when the running tick has no IDs left.
 ///
-/// Either way the wait is bounded: if no new tick comes within 100 ms plus twice the unit and the tolerance, the call
-/// returns [`Error::SequenceExhausted`].
+/// Either way the wait is bounded. The call returns [`Error::SequenceExhausted`] if no new tick comes within 100 ms plus
+/// twice the unit and the tolerance, or if other calls take every new ID for 10 s longer than that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Wait {
@@ -37,6 +39,9 @@ pub(super) enum Pause {
 pub(super) struct Waiter {
     wait: Wait,
     stall: Option<Stall>,
+    /// The uptime at which the call gives up even though ticks come.
+    starved_at: Option<Duration>,
+    overdue: bool,
 }
 
 /// Times are uptime.
@@ -44,12 +49,11 @@ struct Stall {
     tick: u64,
     spin_until: Duration,
     give_up_at: Duration,
-    overdue: bool,
 }
 
 impl Waiter {
     pub fn new(wait: Wait) -> Self {
-        Self { wait, stall: None }
+        Self { wait, stall: None, starved_at: None, overdue: false }
     }
 
     /// How to pause before the next attempt, or `error` back if waiting won't help.
@@ -60,18 +64,20 @@ impl Waiter {
         };
         let (tick, now) = (word.tick(), sys::uptime());
         // A new tick that other calls filled first shows that the clock runs, so the limit starts again.
-        self.stall.take_if(|stall| stall.tick != tick);
+        if self.stall.take_if(|stall| stall.tick != tick).is_some() {
+            self.overdue &= self.starved_at <= Some(now);
+        }
         let stall = self.stall.get_or_insert_with(|| {
             let longest_wait = word.rules.layout.unit() + Duration::from_millis(word.rules.tolerance_millis);
             let (spin_until, give_up_at) = (now + retry_after + SPIN, now + 2 * longest_wait + GRACE);
-            Stall { tick, spin_until, give_up_at, overdue: false }
+            Stall { tick, spin_until, give_up_at }
         });
 
         // This thread may have been paused since its attempt, so only one begun past the limit counts as the last.
-        if stall.overdue {
+        if self.overdue {
             return Err(error);
         }
-        stall.overdue = now >= stall.give_up_at;
+        self.overdue = now >= stall.give_up_at.min(*self.starved_at.get_or_insert(stall.give_up_at + STARVATION));
 
         Ok(match self.wait {
             Wait::Spin if retry_after > SPIN => Pause::Sleep(NAP.min(retry_after - SPIN)),

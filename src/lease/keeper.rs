@@ -1,6 +1,7 @@
 //! The thread that makes every store call, so that neither a busy runtime nor a slow store touches the other.
 
 use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -17,6 +18,7 @@ use crate::sys::fork;
 const RELEASE_WAIT: Duration = Duration::from_secs(5);
 /// A backstop for stores that can't keep their deadlines, such as files on a hung mount.
 const CLAIM_WAIT: Duration = MAX_PATIENCE.saturating_mul(2);
+const STORE_PANICKED: &str = "the store's code panicked";
 
 type Outcome = Result<(), StoreError>;
 
@@ -107,7 +109,10 @@ fn keep_until_stopped(lease: &mut Lease, stopped: &Receiver<()>, last_error: &Mu
             if failed { attempted.elapsed() >= retry } else { attempted.elapsed() >= period || due_by_the_wall_clock };
         if due {
             attempted = Instant::now();
-            let error = lease.keep().err();
+            // Only a store's code can panic, and that leaves the lease as an unanswered call would.
+            let error = catch_unwind(AssertUnwindSafe(|| lease.keep()))
+                .unwrap_or_else(|_| Err(StoreError::new(StoreErrorKind::Unavailable, STORE_PANICKED)))
+                .err();
             failed = error.is_some();
             *lock(last_error) = error;
         }
@@ -118,7 +123,7 @@ fn await_report(reports: &Receiver<Outcome>, wait: Duration, task: &str) -> Outc
     reports.recv_timeout(wait).unwrap_or_else(|error| {
         let cause = match error {
             RecvTimeoutError::Timeout => format!("the store didn't answer within {wait:?}"),
-            RecvTimeoutError::Disconnected => "the store's code panicked".to_owned(),
+            RecvTimeoutError::Disconnected => STORE_PANICKED.to_owned(),
         };
         Err(StoreError::new(StoreErrorKind::Unavailable, format!("{cause} when asked to {task}")))
     })

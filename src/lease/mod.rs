@@ -5,7 +5,12 @@
 
 mod first_claim;
 mod keeper;
+#[cfg(test)]
+#[path = "../../tests/support/memory_store.rs"]
+mod memory_store;
 mod pin;
+#[cfg(test)]
+mod rules_tests;
 #[cfg(test)]
 mod simulation;
 mod skew;
@@ -21,7 +26,7 @@ use skew::SkewGuard;
 
 use crate::clock::millis;
 use crate::store::{Holder, Record, Service, Store, StoreError, StoreErrorKind};
-use crate::sys::{self, host};
+use crate::sys;
 use crate::word::Word;
 
 /// Stored numbers fit a signed `BIGINT`.
@@ -46,6 +51,8 @@ pub(crate) struct Lease {
     guard: SkewGuard,
     /// Our last acknowledged write to the node we hold.
     held: Option<Record>,
+    /// Whether a write since that one got no answer, and so may have landed or may still land.
+    in_doubt: bool,
     /// The highest `reserved_until` acknowledged on any node.
     ceiling_millis: u64,
     /// While no node is held: the last tick that this generator must stay above.
@@ -60,10 +67,10 @@ pub(crate) enum Claim {
 
 impl Lease {
     pub fn new(store: Box<dyn Store>, terms: Terms, word: Arc<Word>, spent: Option<u64>) -> Self {
-        let ip = host::ip().map(|ip| ip.to_string()).unwrap_or_default();
-        let holder = Holder::new(&host::name(), &ip, std::process::id());
+        let (host, ip) = sys::host_and_ip();
+        let holder = Holder::new(&host, &ip, std::process::id());
         let guard = SkewGuard::new(word.clock.now(), word.clock.uptime(), terms.length);
-        Self { store, terms, word, holder, guard, held: None, ceiling_millis: 0, spent }
+        Self { store, terms, word, holder, guard, held: None, in_doubt: false, ceiling_millis: 0, spent }
     }
 
     /// Renews the node held; if there is none, or it turns out lost, claims one.
@@ -158,7 +165,9 @@ impl Lease {
             let version = expected.as_ref().map_or(0, Record::version).wrapping_add(1) & BIGINT;
             let new = Record::new(node, version, token, until, holder.clone());
             let outcome = self.store.compare_and_set(&service, expected.as_ref(), &new, self.deadline());
+            self.in_doubt |= outcome.is_err();
             if outcome == Ok(true) {
+                self.in_doubt = false;
                 return Ok(Some(new));
             }
             // A write of ours may have landed unacknowledged. Seeing it doesn't prove it durable, so we write again.
@@ -170,6 +179,10 @@ impl Lease {
             if expected.as_ref() == Some(&found) {
                 outcome?;
                 break;
+            }
+            // Our token but not our write: a copy of this process, restored from a snapshot, got there first.
+            if !self.in_doubt {
+                return Ok(None);
             }
             expected = Some(found);
         }
@@ -184,7 +197,8 @@ impl Lease {
         let store_millis = self.store.clock_millis(&self.terms.service, deadline)?;
         let now = self.word.clock.now();
         self.guard.check(now, self.word.clock.uptime(), store_millis)?;
-        Ok(millis(now.saturating_add(self.terms.length)))
+        // A time before the epoch would cover no tick, while the lowest ceiling is tick 0.
+        Ok(millis(now.saturating_add(self.terms.length)).max(self.word.rules.layout.epoch_millis()))
     }
 
     fn deadline(&self) -> Instant {

@@ -9,6 +9,8 @@ use crate::store::{StoreError, StoreErrorKind};
 const MAX_SKEW_MILLIS: u64 = 10_000;
 /// A jump this long is taken for a fault however long it lasts.
 const MAX_JUMP_DAYS: u64 = 30;
+/// A shorter jump is believed once it has lasted this long, or one lease if that is less.
+const MAX_PROBATION: Duration = Duration::from_secs(10);
 
 pub(super) struct SkewGuard {
     /// Wall time minus uptime, in milliseconds: the highest believed so far, so that undoing a step back is no jump.
@@ -24,8 +26,8 @@ fn offset(now: Duration, uptime: Duration) -> i64 {
 }
 
 impl SkewGuard {
-    pub fn new(now: Duration, uptime: Duration, probation: Duration) -> Self {
-        Self { believed_offset: offset(now, uptime), jumped_at: None, probation }
+    pub fn new(now: Duration, uptime: Duration, lease: Duration) -> Self {
+        Self { believed_offset: offset(now, uptime), jumped_at: None, probation: lease.min(MAX_PROBATION) }
     }
 
     /// Judges `now` by the store's clock or, if it has none, by uptime.

@@ -40,8 +40,8 @@ impl StoreError {
     /// A record that can't be read because of `fault`. The message adds what an operator should do.
     pub fn damaged(fault: impl fmt::Display) -> Self {
         let message = format!(
-            "the record is damaged: {fault}. Stop every generator of this service, wait one lease length, then delete \
-             the record"
+            "the record is damaged: {fault}. Stop every generator of this service, wait one lease length plus \
+             20 s, then delete the record"
         );
         Self::new(StoreErrorKind::Damaged, message)
     }

@@ -59,6 +59,8 @@ impl Store for FileStore {
         let _lock = Lock::take(&path, deadline)?.ok_or_else(|| {
             StoreError::new(StoreErrorKind::Unavailable, "locked by a process that seems stopped").at(path.display())
         })?;
+        // Whoever made the service's folder may have died before syncing it.
+        sync_folder_of(&self.folder(service)?).map_err(|error| failure(&path, &error))?;
         read_text(&path)?.map_or_else(|| replace(&path, layout).map(|()| layout.to_owned()), Ok)
     }
 

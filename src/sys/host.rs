@@ -23,7 +23,8 @@ pub(crate) fn ip() -> Option<std::net::IpAddr> {
         }
         for entry in std::iter::successors(list.as_ref(), |entry| entry.ifa_next.as_ref()) {
             let address = entry.ifa_addr;
-            addresses.extend(match address.as_ref().map(|address| i32::from(address.sa_family)) {
+            // No reference to the whole address: on BSD it can be shorter than a `sockaddr`.
+            addresses.extend(match (!address.is_null()).then(|| i32::from((*address).sa_family)) {
                 Some(libc::AF_INET) => Some(IpAddr::from(
                     address.cast::<libc::sockaddr_in>().read_unaligned().sin_addr.s_addr.to_ne_bytes(),
                 )),

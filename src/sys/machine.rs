@@ -1,10 +1,18 @@
 //! The real machine.
 
+#[path = "host.rs"]
+mod host;
+
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, SystemTime};
 
 pub(crate) use std::hint::spin_loop as spin;
 pub(crate) use std::sync::atomic::AtomicU64;
 pub(crate) use std::thread::sleep;
+
+pub(crate) fn host_and_ip() -> (String, String) {
+    (host::name(), host::ip().map(|ip| ip.to_string()).unwrap_or_default())
+}
 
 /// The wall clock, as time since 1970.
 pub(crate) fn wall() -> Duration {
@@ -47,9 +55,22 @@ pub(crate) fn back_off() {
 pub(crate) struct Counter(quanta::Clock);
 
 impl Counter {
-    /// The first one in a process calibrates, for up to 200 ms.
-    pub fn new() -> Self {
-        Self(quanta::Clock::new())
+    /// The first one in a process calibrates, for up to 200 ms. quanta holds a lock meanwhile, so a child that was
+    /// forked during that time can't have a counter, and asks the OS instead.
+    pub fn new() -> Option<Self> {
+        const NOT_STARTED: u64 = u64::MAX;
+        const DONE: u64 = u64::MAX - 1;
+        // SeqCst, for simplicity: each step stays on its side of the calibration, which runs once.
+        static CALIBRATING_IN: AtomicU64 = AtomicU64::new(NOT_STARTED);
+        let generation = super::fork::generation();
+        match CALIBRATING_IN.compare_exchange(NOT_STARTED, generation, SeqCst, SeqCst) {
+            Err(other) if other != DONE && other != generation => None,
+            _ => {
+                let counter = Self(quanta::Clock::new());
+                CALIBRATING_IN.store(DONE, SeqCst);
+                Some(counter)
+            }
+        }
     }
 
     #[inline]

@@ -1,10 +1,9 @@
-//! All that the algorithm asks of the machine: atomics, time and ways to wait.
+//! All that the algorithm asks of the machine: atomics, time, ways to wait, and its name.
 //!
 //! The same names come from three places, so that models and scenarios run the real code unchanged: the OS, loom, and
 //! a scripted machine for the unit tests.
 
 pub(crate) mod fork;
-pub(crate) mod host;
 
 #[cfg_attr(floeid_loom, path = "../../loom-tests/src/machine.rs")]
 #[cfg_attr(all(test, not(floeid_loom)), path = "scripted.rs")]
@@ -14,4 +13,4 @@ mod machine;
 pub use machine::model;
 #[cfg(all(test, not(floeid_loom)))]
 pub(crate) use machine::script;
-pub(crate) use machine::{AtomicU64, Counter, back_off, sleep, spin, uptime, wall};
+pub(crate) use machine::{AtomicU64, Counter, back_off, host_and_ip, sleep, spin, uptime, wall};

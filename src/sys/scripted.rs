@@ -41,6 +41,10 @@ pub(crate) mod script {
     }
 }
 
+pub(crate) fn host_and_ip() -> (String, String) {
+    Default::default()
+}
+
 pub(crate) fn wall() -> Duration {
     script::with(|machine| {
         machine.wall_reads += 1;
@@ -74,8 +78,8 @@ pub(crate) fn back_off() {}
 pub(crate) struct Counter;
 
 impl Counter {
-    pub fn new() -> Self {
-        Self
+    pub fn new() -> Option<Self> {
+        Some(Self)
     }
 
     pub fn read(&self) -> u64 {

@@ -6,6 +6,8 @@
 
 mod counters;
 mod rules;
+#[cfg(test)]
+mod rules_tests;
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -28,7 +30,7 @@ pub(crate) struct Word {
     /// While the clock finds this fresh, the word's tick isn't over. One value, so it can't tear.
     fresh_until: AtomicU64,
     /// The fork generation that may use the word, or [`CLOSED`]. Relaxed throughout: the seal is what stops a call
-    /// that is already under way.
+    /// that is already under way. A claim that races with `close` can undo its seal, so a release seals again.
     owner: AtomicU64,
     /// The last tick that the lease covers. It never falls, not even when the node changes.
     ceiling: AtomicU64,
@@ -68,7 +70,7 @@ impl Word {
         loop {
             // Acquire, with the Release in `reserve`: the word read below is at least the one this value vouches for.
             // Otherwise an ID could get the stamp of a tick long past. No model shows it: loom never lets a load see a
-            // store that comes after the same thread's next CAS, as weak hardware may.
+            // store that comes after the same thread's next CAS, as the language does.
             let fresh_until = self.fresh_until.load(Acquire);
             if !self.is_fresh(fresh_until) {
                 return None;

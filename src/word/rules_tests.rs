@@ -1,0 +1,86 @@
+//! The decision alone: no atomics and no clock.
+
+use std::time::Duration;
+
+use super::rules::{Rules, Run, SEALED};
+use crate::{Error, Layout};
+
+const EPOCH: u64 = 1000;
+
+/// Ticks of 10 ms, numbered 0 to 255, with 8 IDs each.
+fn rules(tolerance: u64, borrow: u64, spread: bool, sequence_above_node: bool) -> Rules {
+    let fields = Layout::builder().time_bits(8).node_bits(2).sequence_bits(3).sequence_above_node(sequence_above_node);
+    Rules::new(fields.epoch_millis(EPOCH).unit(ms(10)).build().unwrap(), ms(tolerance), ms(borrow), spread)
+}
+
+fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+/// Decides for the word (tick, node 2, sequence) at `now` after the epoch; answers in the same terms.
+fn decide(rules: &Rules, word: (u64, u64), now: i64, ceiling: u64, want: u64) -> Result<(u64, u64, u64), Error> {
+    let word = rules.layout.compose(EPOCH + word.0 * 10, 2, word.1).unwrap().into();
+    let run = rules.decide(word, ms(EPOCH.wrapping_add_signed(now)), ceiling, want)?;
+    let (first, last) = (rules.layout.decode(run.first), rules.layout.decode(rules.last(run)));
+    assert_eq!((first.node(), last.node(), last.unix_millis()), (2, 2, first.unix_millis()));
+    assert_eq!(last.sequence() - first.sequence() + 1, run.count);
+    Ok(((first.unix_millis() - EPOCH) / 10, first.sequence(), run.count))
+}
+
+fn full(millis: u64) -> Result<(u64, u64, u64), Error> {
+    Err(Error::SequenceExhausted { retry_after: ms(millis) })
+}
+
+fn behind(millis: u64) -> Result<(u64, u64, u64), Error> {
+    Err(Error::ClockMovedBackwards { by: ms(millis) })
+}
+
+#[test]
+fn goes_on_in_the_tick_or_starts_the_running_one() {
+    for rules in [rules(0, 0, false, false), rules(0, 0, false, true)] {
+        assert_eq!(decide(&rules, (5, 2), 50, 99, 1), Ok((5, 3, 1)));
+        assert_eq!(decide(&rules, (5, 2), 59, 99, 100), Ok((5, 3, 5)));
+        assert_eq!(decide(&rules, (5, 7), 53, 99, 1), full(7));
+        assert_eq!(decide(&rules, (5, 7), 60, 99, 3), Ok((6, 0, 3)));
+        assert_eq!(decide(&rules, (5, 2), 95, 99, 100), Ok((9, 0, 8)));
+    }
+}
+
+#[test]
+fn tolerates_a_step_back_up_to_the_limit() {
+    let rules = rules(15, 0, false, false);
+    assert_eq!(decide(&rules, (5, 2), 35, 99, 1), Ok((5, 3, 1)));
+    assert_eq!(decide(&rules, (5, 7), 35, 99, 1), full(25));
+    assert_eq!(decide(&rules, (5, 2), 34, 99, 1), behind(16));
+    assert_eq!(decide(&rules, (5, 2), -1, 99, 1), Err(Error::BeforeEpoch { epoch_millis: EPOCH }));
+    assert_eq!(decide(&rules, (0, 2), -15, 99, 1), Ok((0, 3, 1)));
+}
+
+#[test]
+fn borrows_up_to_the_allowance() {
+    let rules = rules(5, 30, false, false);
+    assert_eq!(decide(&rules, (5, 7), 30, 99, 1), Ok((6, 0, 1)));
+    assert_eq!(decide(&rules, (5, 7), 29, 99, 1), full(1));
+    assert_eq!(decide(&rules, (5, 6), 15, 99, 1), Ok((5, 7, 1)));
+    assert_eq!(decide(&rules, (5, 6), 14, 99, 1), behind(36));
+    assert_eq!(decide(&rules, (5, 7), 30, 5, 1), Err(Error::LeaseExpired));
+}
+
+#[test]
+fn stops_at_the_ceiling_the_last_tick_and_the_seal() {
+    let rules = rules(0, 0, false, false);
+    assert_eq!(decide(&rules, (5, 2), 70, 7, 1), Ok((7, 0, 1)));
+    assert_eq!(decide(&rules, (5, 2), 80, 7, 1), Err(Error::LeaseExpired));
+    assert_eq!(decide(&rules, (5, 2), 2559, 999, 1), Ok((255, 0, 1)));
+    assert_eq!(decide(&rules, (5, 2), 2560, 999, 1), Err(Error::EpochExhausted { last_millis: EPOCH + 2559 }));
+    assert_eq!(rules.decide(SEALED, ms(EPOCH + 50), 99, 1), Err::<Run, _>(Error::LeaseExpired));
+}
+
+#[test]
+fn spreading_carries_the_sequence_within_its_lowest_quarter() {
+    let rules = rules(0, 0, true, false);
+    assert_eq!(decide(&rules, (5, 0), 60, 99, 100), Ok((6, 1, 7)));
+    assert_eq!(decide(&rules, (5, 1), 60, 99, 1), Ok((6, 0, 1)));
+    assert_eq!(decide(&rules, (5, 4), 60, 99, 1), Ok((6, 1, 1)));
+    assert_eq!(decide(&rules, (5, 7), 60, 99, 100), Ok((6, 0, 8)));
+}

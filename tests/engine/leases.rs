@@ -1,0 +1,217 @@
+//! Leased generators with their keeper threads running.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU8, AtomicUsize};
+
+use floeid::store::StoreErrorKind;
+use floeid::{BuildErrorKind, FileStore};
+
+use super::memory_store::MemoryStore;
+use super::*;
+
+const UP: u8 = 0;
+const DOWN: u8 = 1;
+const PANICS: u8 = 2;
+const HANGS: u8 = 3;
+
+/// A store behind a link whose writes can be made to fail. Cutting it before a drop leaves what a crash would.
+#[derive(Clone)]
+struct Link<S> {
+    store: S,
+    state: Arc<AtomicU8>,
+    writes: Arc<AtomicUsize>,
+}
+
+impl<S> Link<S> {
+    fn to(store: S) -> Self {
+        Self { store, state: Arc::default(), writes: Arc::default() }
+    }
+
+    fn set(&self, state: u8) {
+        self.state.store(state, SeqCst);
+    }
+}
+
+impl<S: Store> Store for Link<S> {
+    fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError> {
+        self.store.pin_layout(service, layout, deadline)
+    }
+
+    fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {
+        self.store.list(service, deadline)
+    }
+
+    fn read(&mut self, service: &Service, node: u64, deadline: Instant) -> Result<Option<Record>, StoreError> {
+        self.store.read(service, node, deadline)
+    }
+
+    fn compare_and_set(
+        &mut self,
+        service: &Service,
+        old: Option<&Record>,
+        new: &Record,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        self.writes.fetch_add(1, SeqCst);
+        match eventually(|| Some(self.state.load(SeqCst)).filter(|&state| state != HANGS)) {
+            UP => self.store.compare_and_set(service, old, new, deadline),
+            DOWN => Err(StoreError::new(StoreErrorKind::Unavailable, "the link is down")),
+            _ => panic!("a bug in the store"),
+        }
+    }
+
+    fn clock_millis(&mut self, service: &Service, deadline: Instant) -> Result<Option<u64>, StoreError> {
+        self.store.clock_millis(service, deadline)
+    }
+}
+
+fn on(store: &(impl Store + Clone), time: &ManualClock) -> GeneratorBuilder {
+    Generator::builder().store(store.clone()).clock(Clock::manual(time))
+}
+
+#[test]
+fn five_thousand_crashes_do_not_use_up_the_nodes() {
+    let (store, time) = (MemoryStore::default(), ManualClock::new(T));
+    let mut all = Vec::new();
+    for _ in 0..5000 {
+        let link = Link::to(store.clone());
+        let ids = on(&link, &time).lease(ms(1000)).build().unwrap();
+        all.push(ids.next_id().unwrap());
+        link.set(DOWN);
+        time.advance(ms(10));
+    }
+    // A node is back in use one lease after its crash.
+    assert_eq!(all.iter().map(|&id| Layout::DEFAULT.decode(id).node()).max(), Some(100));
+    assert_unique(all);
+}
+
+#[test]
+fn a_full_pool_is_a_clear_error_and_a_release_ends_it() {
+    let (folder, time) = (tempfile::tempdir().unwrap(), ManualClock::new(T));
+    let build = || on(&FileStore::new(&folder), &time).service(" Orders ").nodes(4..=5).build();
+    let (first, second) = (build().unwrap(), build().unwrap());
+    let error = build().unwrap_err();
+    assert_eq!((error.kind(), error.store_error().unwrap().kind()), (BuildErrorKind::Store, StoreErrorKind::PoolFull));
+    assert!(error.to_string().contains("service `orders` has no free node in 4 to 5"));
+
+    let (last, clone) = (second.next_id().unwrap(), second.clone());
+    drop(second);
+    time.advance(ms(1));
+    assert!(build().is_err(), "a clone still holds the node");
+    drop(clone);
+    let third = build().unwrap();
+    assert!(third.status().node() == Some(5) && third.next_id().unwrap() > last);
+
+    assert_eq!([first.close(), first.close()], [Ok(()), Ok(())]);
+    assert_eq!((first.next_id(), first.status().lease_left()), (Err(Error::Closed), Some(Duration::ZERO)));
+    assert_eq!(build().unwrap().status().node(), Some(4));
+}
+
+#[test]
+fn a_restart_with_the_clock_behind_or_after_borrowing_repeats_nothing() {
+    for (state, behind) in [(UP, 0), (UP, 1000), (DOWN, 0), (DOWN, 1000), (DOWN, 3_600_000)] {
+        let (folder, time) = (tempfile::tempdir().unwrap(), ManualClock::new(T));
+        let mut all = Vec::new();
+        for start in [T, T - behind] {
+            time.set(start);
+            let link = Link::to(FileStore::new(&folder));
+            let ids = on(&link, &time).borrow(ms(50)).build().unwrap();
+            time.set(T);
+            all.extend(eventually(|| ids.next_batch(20_000).ok()));
+            link.set(state);
+        }
+        assert_unique(all);
+    }
+}
+
+#[test]
+fn another_layout_is_refused_naming_both() {
+    let (folder, time) = (tempfile::tempdir().unwrap(), ManualClock::new(T));
+    let store = FileStore::new(&folder);
+    drop(on(&store, &time).build().unwrap());
+    let error = on(&store, &time).layout(Layout::TWITTER).build().unwrap_err();
+    assert_eq!(error.store_error().unwrap().kind(), StoreErrorKind::LayoutMismatch);
+    assert!([Layout::DEFAULT, Layout::TWITTER].iter().all(|layout| error.to_string().contains(&layout.to_string())));
+    on(&store, &time).layout(Layout::TWITTER).service("tweets").build().unwrap();
+}
+
+#[test]
+fn in_an_outage_ids_flow_until_the_lease_ends_then_fail_then_resume() {
+    for (state, cause) in [(DOWN, "the link is down"), (PANICS, "panicked")] {
+        let (link, time) = (Link::to(MemoryStore::default()), ManualClock::new(T));
+        let ids = on(&link, &time).lease(ms(900)).build().unwrap();
+        link.set(state);
+        time.set(T + 900);
+        let last = ids.next_id().unwrap();
+        assert!(eventually(|| ids.status().last_store_error().cloned()).to_string().contains(cause));
+        assert_eq!((ids.status().fault(), ids.status().lease_left()), (None, Some(ms(1))));
+        time.set(T + 901);
+        assert_eq!((ids.next_id(), ids.status().fault()), (Err(Error::LeaseExpired), Some(Error::LeaseExpired)));
+
+        link.set(UP);
+        assert!(eventually(|| ids.next_id().ok()) > last);
+        eventually(|| ids.status().last_store_error().is_none().then_some(()));
+    }
+}
+
+#[test]
+fn a_holder_that_was_cut_off_goes_on_under_another_node() {
+    let (store, time) = (MemoryStore::default(), ManualClock::new(T));
+    let link = Link::to(store.clone());
+    let first = on(&link, &time).lease(ms(900)).build().unwrap();
+    let before = first.next_id().unwrap();
+    link.set(DOWN);
+    time.set(T + 901);
+    let second = on(&store, &time).build().unwrap();
+    assert_eq!(second.status().node(), Some(0));
+    link.set(UP);
+    let after = eventually(|| first.next_id().ok());
+    assert!(after > before && Layout::DEFAULT.decode(after).node() == 1);
+}
+
+#[test]
+fn a_renewal_is_due_after_a_third_of_what_cannot_be_borrowed() {
+    let (link, time) = (Link::to(MemoryStore::default()), ManualClock::new(T));
+    let ids = on(&link, &time).lease(ms(3_600_000)).borrow(ms(600_000)).build().unwrap();
+    time.set(T + 999_999);
+    std::thread::sleep(ms(250));
+    assert_eq!(link.writes.load(SeqCst), 1);
+    time.set(T + 1_000_000);
+    eventually(|| (ids.status().lease_left() == Some(ms(3_600_001))).then_some(()));
+
+    // After a failure the next attempt is a second away.
+    link.set(DOWN);
+    let start = Instant::now();
+    time.set(T + 2_000_000);
+    eventually(|| (link.writes.load(SeqCst) >= 4).then_some(()));
+    assert!(start.elapsed() >= ms(1000));
+}
+
+#[test]
+fn renewals_go_on_while_the_wall_clock_is_behind() {
+    let (link, time) = (Link::to(MemoryStore::default()), ManualClock::new(T));
+    let _ids = on(&link, &time).lease(ms(100)).build().unwrap();
+    time.set(T - 3_600_000);
+    eventually(|| (link.writes.load(SeqCst) > 3).then_some(()));
+}
+
+#[test]
+fn close_gives_up_on_a_store_that_hangs() {
+    let link = Link::to(MemoryStore::default());
+    let ids = on(&link, &ManualClock::new(T)).build().unwrap();
+    link.set(HANGS);
+    assert!(ids.close().unwrap_err().to_string().contains("didn't answer within 5s"));
+    assert!(ids.close().is_err());
+    link.set(UP);
+}
+
+#[test]
+fn a_leased_generator_starts_after_an_id() {
+    let (store, time) = (MemoryStore::default(), ManualClock::new(T));
+    let newest = Layout::DEFAULT.compose(T, 1023, 0).unwrap();
+    let ids = on(&store, &time).after(newest).build().unwrap();
+    assert!(ids.next_id().is_err());
+    time.advance(ms(1));
+    assert!(ids.next_id().unwrap() > newest);
+}

@@ -1,0 +1,62 @@
+//! The engine through its public API: real threads, real clocks, real files.
+
+#[cfg(feature = "tokio")]
+mod asynchronous;
+mod calls;
+mod clock_faults;
+mod file_store;
+mod leases;
+#[path = "../support/memory_store.rs"]
+mod memory_store;
+mod settings;
+mod threads;
+
+use std::time::{Duration, Instant, SystemTime};
+
+use floeid::store::{Record, Service, Store, StoreError};
+use floeid::{Clock, Error, Generator, GeneratorBuilder, Id, Layout, ManualClock};
+
+const T: u64 = 1_800_000_000_000;
+
+fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+fn now_millis() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
+}
+
+fn real_clocks() -> [Clock; 3] {
+    [Clock::system(), Clock::ticker(), Clock::os()]
+}
+
+/// A builder on a manual clock that stands at `T`.
+fn manual() -> (GeneratorBuilder, ManualClock) {
+    let time = ManualClock::new(T);
+    (Generator::builder().clock(Clock::manual(&time)), time)
+}
+
+fn stamp(ids: &Generator, id: Id) -> u64 {
+    ids.layout().decode(id).unix_millis()
+}
+
+fn assert_rising(ids: &[Id]) {
+    assert_eq!(ids.windows(2).find(|pair| pair[0] >= pair[1]), None);
+}
+
+fn assert_unique(mut ids: Vec<Id>) {
+    ids.sort_unstable();
+    assert_rising(&ids);
+}
+
+/// Waits for another thread. The limit only turns a hang into a failure.
+fn eventually<R>(mut attempt: impl FnMut() -> Option<R>) -> R {
+    let start = Instant::now();
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(start.elapsed() < Duration::from_secs(20), "it never happened");
+        std::thread::sleep(ms(2));
+    }
+}
