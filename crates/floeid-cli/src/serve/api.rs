@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::rejection::{PathRejection, QueryRejection};
-use axum::extract::{Path, Query, State};
+use axum::extract::rejection::PathRejection;
+use axum::extract::{FromRequestParts, Path, Query, State};
 use axum::http::HeaderValue;
 use axum::http::header::CONTENT_TYPE;
+use axum::http::request::Parts;
 use axum::response::Response;
 use floeid::{Encoding, Id};
 use serde::Deserialize;
@@ -18,30 +19,20 @@ use crate::decoded_id::DecodedId;
 /// Keeps a reply near 220 kB, however many connections ask at once.
 const MAX_COUNT: usize = 10_000;
 
-#[derive(Deserialize)]
-pub struct Amount {
-    count: Option<String>,
-}
-
-pub async fn ids(
-    State(app): State<Arc<App>>,
-    amount: Result<Query<Amount>, QueryRejection>,
-) -> Result<Response, Refusal> {
-    Ok(match amount?.count()? {
-        1 => list(1, [app.snowflake().await?]),
-        count => list(count, app.snowflakes(count).await?),
-    })
+pub async fn ids(State(app): State<Arc<App>>, Count(count): Count) -> Result<Response, Refusal> {
+    Ok(if count == 1 { list(1, [app.snowflake().await?]) } else { list(count, app.snowflakes(count).await?) })
 }
 
 pub async fn segment_ids(
     State(app): State<Arc<App>>,
     tag: Result<Path<String>, PathRejection>,
-    amount: Result<Query<Amount>, QueryRejection>,
+    Count(count): Count,
 ) -> Result<Response, Refusal> {
     let Path(tag) = tag?;
-    Ok(match amount?.count()? {
-        1 => list(1, [app.segment_id(&tag).await?]),
-        count => list(count, app.segment_ids(&tag, count).await?),
+    Ok(if count == 1 {
+        list(1, [app.segment_id(&tag).await?])
+    } else {
+        list(count, app.segment_ids(&tag, count).await?)
     })
 }
 
@@ -56,11 +47,24 @@ pub async fn decode(
     Ok(Json(DecodedId::new(&layout, id)))
 }
 
-impl Amount {
-    fn count(&self) -> Result<usize, Refusal> {
-        let count = self.count.as_ref().map_or(Some(1), |text| text.trim().parse().ok());
+/// The `count` parameter, within its limits.
+pub struct Count(usize);
+
+impl<S: Sync> FromRequestParts<S> for Count {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Refusal> {
+        #[derive(Deserialize)]
+        struct Parameters {
+            count: Option<String>,
+        }
+        if request.uri.query().is_none() {
+            return Ok(Self(1));
+        }
+        let Query(Parameters { count }) = Query::try_from_uri(&request.uri)?;
+        let count = count.map_or(Some(1), |text| text.trim().parse().ok());
         let refuse = || Refusal::bad_request(format_args!("count must be a whole number from 1 to {MAX_COUNT}"));
-        count.filter(|count| (1..=MAX_COUNT).contains(count)).ok_or_else(refuse)
+        count.filter(|count| (1..=MAX_COUNT).contains(count)).map(Self).ok_or_else(refuse)
     }
 }
 
