@@ -192,7 +192,7 @@ fn discarded_ids_are_not_served() {
         let buffer = serving(&[10..14, 20..24]);
         let other = spawn(&buffer, next_id);
         buffer.discard();
-        assert_eq!(next_id(&buffer), None);
-        assert!(matches!(other.join().unwrap(), None | Some(11)));
+        let ids = (next_id(&buffer), other.join().unwrap());
+        assert!(matches!(ids, (None, None | Some(11))), "{ids:?}");
     });
 }

@@ -66,7 +66,7 @@ pub fn serve_constant() {
     let serve = async {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
         eprintln!("{LISTENING}http://{}", listener.local_addr()?);
-        // A router that has been given its state builds its handlers once, not for each connection.
+        // `into_make_service` builds the handlers once, not for each connection.
         axum::serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), router.into_make_service()).await
     };
     tokio::runtime::Runtime::new().and_then(|runtime| runtime.block_on(serve)).expect("the server runs");

@@ -4,6 +4,10 @@ use crate::database::Dialect;
 
 pub(super) const TAGS: &str = "SELECT biz_tag FROM leaf_alloc WHERE biz_tag IS NOT NULL";
 
+/// Otherwise a server may store less than the sum it reports, in a `max_id` column that someone made too narrow.
+#[cfg(feature = "mysql")]
+pub(super) const MYSQL_STRICT: &str = "SET sql_mode = 'STRICT_ALL_TABLES'";
+
 pub(super) struct Statements {
     pub(super) create_table: &'static str,
     /// Takes tag, max_id and step.

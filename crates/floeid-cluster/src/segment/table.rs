@@ -127,7 +127,10 @@ impl Table {
         #[cfg(feature = "mysql")]
         #[allow(irrefutable_let_patterns, reason = "MySQL may be the only driver built")]
         if let Pool::MySql(pool) = &self.pool {
-            let done = timed!(pool, |connection| bound!(sqlx::query).execute(connection))?;
+            let done = timed!(pool, |connection| async {
+                sqlx::raw_sql(sql::MYSQL_STRICT).execute(&mut *connection).await?;
+                bound!(sqlx::query).execute(connection).await
+            })?;
             return Ok((done.rows_affected() == 1).then(|| done.last_insert_id()));
         }
         let ends: Vec<i64> = fetch!(self, bound!(sqlx::query_scalar))?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use sqlx::{Connection, MySqlConnection};
 
 use crate::bed::{Bed, merged, on_threads};
-use crate::support::{Server, execute};
+use crate::support::{PrivateServer, Server, execute};
 
 /// The columns as Leaf declares them, in the server's default character set.
 fn leafs_table(engine: &str) -> Option<Bed> {
@@ -72,9 +72,17 @@ fn a_binary_collation_is_read() {
 }
 
 #[test]
-fn a_column_too_narrow_for_the_sum_gives_no_ids() {
-    let Some(bed) = leafs_table("ENGINE=InnoDB") else { return };
-    execute(&bed.url, "ALTER TABLE leaf_alloc MODIFY max_id INT NOT NULL; UPDATE leaf_alloc SET max_id = 2147483645");
-    let error = bed.open().tag("orders").unwrap().next_id().unwrap_err();
-    assert!(error.to_string().contains("max_id"), "{error}");
+fn a_lax_server_gives_no_repeat() {
+    let Some(server) = PrivateServer::start(Server::MySql) else { return };
+    let bed = Bed::at(server.url());
+    bed.orders(2_147_483_640, 5);
+    execute(
+        &bed.url,
+        "ALTER TABLE leaf_alloc MODIFY max_id INT NOT NULL; SET GLOBAL sql_mode = '', GLOBAL autocommit = 0",
+    );
+    let next = || bed.open().tag("orders").unwrap().next_id();
+    assert_eq!(next(), Ok(2_147_483_640));
+    assert_eq!(bed.max_id(), 2_147_483_645, "the update was committed");
+    let error = next().unwrap_err();
+    assert!(error.to_string().contains("max_id"), "the sum doesn't fit the column: {error}");
 }
