@@ -1,1 +1,174 @@
-//! Shared measuring code for the benchmarks.
+//! What the generator's benchmarks measure, and how: each contender in its best configuration, on any number of threads.
+
+use std::hint::black_box;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Barrier, Mutex};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
+
+use ferroid::generator::AtomicSnowflakeGenerator;
+use ferroid::time::MonotonicClock;
+use floeid::{Clock, FileStore, Generator, GeneratorBuilder, Layout};
+
+/// The thread counts of every comparison.
+pub const THREADS: [usize; 3] = [1, 2, 8];
+/// IDs in a batch. Every count handed to a contender is a multiple of it.
+pub const BATCH: usize = 1000;
+
+/// With 24 sequence bits the cap is 0.06 ns an ID, which binds nobody.
+const SEQUENCE_BITS: u32 = 24;
+const TIME_BITS: u32 = 37;
+const DAY: Duration = Duration::from_secs(86_400);
+
+mod ferroid_id {
+    ferroid::define_snowflake_id!(Wide, u64, reserved: 1, timestamp: 37, machine_id: 2, sequence: 24);
+}
+
+fn unix_time() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap()
+}
+
+/// A builder on the layout whose cap doesn't bind.
+pub fn uncapped() -> GeneratorBuilder {
+    let fields = Layout::builder().time_bits(TIME_BITS).node_bits(2).sequence_bits(SEQUENCE_BITS);
+    Generator::builder().layout(fields.epoch_millis((unix_time() - DAY).as_millis() as u64).build().unwrap())
+}
+
+/// One way to make IDs.
+pub struct Contender {
+    /// Its row in the tables.
+    pub name: &'static str,
+    make_ids: Box<dyn Fn(usize) + Sync>,
+}
+
+impl Contender {
+    fn new(name: &'static str, make_ids: impl Fn(usize) + Sync + 'static) -> Self {
+        Self { name, make_ids: Box::new(make_ids) }
+    }
+
+    fn per_call<T>(name: &'static str, call: impl Fn() -> T + Sync + 'static) -> Self {
+        Self::new(name, move |count| repeat(count, &call))
+    }
+
+    /// The wall time for `threads` threads to make `each` IDs each.
+    pub fn time(&self, threads: usize, each: usize) -> Duration {
+        let spans = on_threads(threads, || {
+            let start = Instant::now();
+            (self.make_ids)(each);
+            (start, Instant::now())
+        });
+        spans.iter().map(|span| span.1).max().unwrap() - spans.iter().map(|span| span.0).min().unwrap()
+    }
+}
+
+/// Runs `work` on that many threads, which start together.
+pub fn on_threads<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
+    let barrier = Barrier::new(threads);
+    thread::scope(|scope| {
+        let run = || {
+            barrier.wait();
+            work()
+        };
+        let threads: Vec<_> = (0..threads).map(|_| scope.spawn(run)).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+/// Not inlined, so that each contender's loop is compiled alone.
+#[inline(never)]
+fn repeat<T>(count: usize, mut call: impl FnMut() -> T) {
+    for _ in 0..count {
+        black_box(call());
+    }
+}
+
+/// Ours, the peers and the floors.
+pub fn contenders() -> Vec<Contender> {
+    [floeid(), peers(), floors()].into_iter().flatten().collect()
+}
+
+fn floeid() -> Vec<Contender> {
+    let fixed = |clock| uncapped().node(1).clock(clock).build().unwrap();
+    let shared = |name, ids: Generator| Contender::per_call(name, move || ids.next_id().unwrap());
+    let local = |name, ids: Generator| {
+        Contender::new(name, move |count| {
+            let mut local = ids.local();
+            repeat(count, || local.next_id().unwrap());
+        })
+    };
+    let (batches, folder) = (fixed(Clock::system()), tempfile::tempdir().unwrap());
+    let leased = shared("floeid leased", uncapped().store(FileStore::new(&folder)).build().unwrap());
+    vec![
+        shared("floeid", fixed(Clock::system())),
+        Contender::new(leased.name, move |count| {
+            let _outlives_the_generator = &folder;
+            (leased.make_ids)(count);
+        }),
+        shared("floeid ticker", fixed(Clock::ticker())),
+        shared("floeid OS clock", fixed(Clock::os())),
+        local("floeid local", fixed(Clock::system())),
+        local("floeid local, ticker", fixed(Clock::ticker())),
+        in_batches("floeid batch", move |buffer| batches.next_batch(BATCH).unwrap().append_to(buffer)),
+    ]
+}
+
+fn in_batches<T>(name: &'static str, fill: impl Fn(&mut Vec<T>) + Sync + 'static) -> Contender {
+    Contender::new(name, move |count| {
+        let mut buffer = Vec::with_capacity(BATCH);
+        repeat(count / BATCH, || {
+            buffer.clear();
+            fill(black_box(&mut buffer));
+        });
+    })
+}
+
+fn peers() -> Vec<Contender> {
+    let ferroid =
+        AtomicSnowflakeGenerator::<ferroid_id::Wide, _>::new(1, MonotonicClock::<1>::with_epoch(unix_time() - DAY));
+    let snowflake_me = || {
+        let builder = snowflake_me::Snowflake::builder().start_time((unix_time() - DAY).as_millis() as i64);
+        let builder = builder.bit_len_time(TIME_BITS as u8).bit_len_sequence(SEQUENCE_BITS as u8);
+        let builder = builder.bit_len_data_center_id(1).bit_len_machine_id(1);
+        builder.machine_id(&|| Ok(1)).data_center_id(&|| Ok(0)).finalize().unwrap()
+    };
+    let (single, batches, locked) = (snowflake_me(), snowflake_me(), Mutex::new(0));
+    vec![
+        Contender::per_call("ferroid", move || ferroid.next_id(|_| thread::yield_now())),
+        Contender::per_call("snowflake_me", move || single.next_id().unwrap()),
+        in_batches("snowflake_me batch", move |buffer| batches.next_ids_into(BATCH, buffer).unwrap()),
+        Contender::per_call("uuid v4", uuid::Uuid::new_v4),
+        Contender::per_call("uuid v7", uuid::Uuid::now_v7),
+        Contender::per_call("Mutex + SystemTime", move || {
+            let mut last = locked.lock().unwrap();
+            *last = ((unix_time().as_millis() as u64) << SEQUENCE_BITS).max(*last + 1);
+            *last
+        }),
+    ]
+}
+
+/// The least that a generator of each kind must do. They don't back off, so only their one-thread figures are floors.
+fn floors() -> Vec<Contender> {
+    fn add_by_cas(word: &AtomicU64) -> u64 {
+        word.fetch_update(Relaxed, Relaxed, |last| Some(last + 1)).unwrap()
+    }
+    let (counter, first, second) = (quanta::Clock::new(), AtomicU64::new(0), AtomicU64::new(0));
+    vec![
+        Contender::per_call("bare CAS", move || add_by_cas(&first)),
+        Contender::per_call("counter read + CAS", move || {
+            black_box(counter.raw());
+            add_by_cas(&second)
+        }),
+    ]
+}
+
+/// The value below which `share` of the samples lie.
+pub fn percentile(samples: &mut [f64], share: f64) -> f64 {
+    let rank = ((samples.len() - 1) as f64 * share).round() as usize;
+    *samples.select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+/// The word for the table.
+pub fn verdict(met: bool) -> &'static str {
+    if met { "met" } else { "MISSED" }
+}

@@ -1,7 +1,7 @@
 //! Many IDs reserved at once.
 
 use std::collections::VecDeque;
-use std::iter::FusedIterator;
+use std::iter::{self, FusedIterator};
 
 use crate::error::{Error, MAX_BATCH};
 use crate::id::Id;
@@ -21,6 +21,15 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Appends the IDs to `buffer`, a tick's worth at a time, which is several times faster than `extend`.
+    #[inline]
+    pub fn append_to(self, buffer: &mut Vec<Id>) {
+        buffer.reserve(self.len());
+        for run in iter::once(self.current).chain(self.later) {
+            buffer.extend((0..run.count as usize).map(|index| Id::from(run.first + index as u64 * self.step)));
+        }
+    }
+
     /// An empty batch, if one of `count` IDs is allowed.
     #[inline]
     pub(super) fn for_count(count: usize, rules: &Rules) -> Result<Self, Error> {

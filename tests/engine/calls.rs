@@ -64,6 +64,18 @@ fn the_largest_batch_spans_ticks_and_knows_its_length() {
 }
 
 #[test]
+fn appending_a_batch_gives_what_iterating_it_does() {
+    let batch = || {
+        let ids = manual().0.layout(Layout::SONYFLAKE).one_use_node(1).borrow(ms(100)).build().unwrap();
+        ids.next_batch(1000).unwrap()
+    };
+    let mut rest = batch();
+    let mut buffer = Vec::from_iter(rest.next());
+    rest.append_to(&mut buffer);
+    assert_eq!(buffer, Vec::from_iter(batch()));
+}
+
+#[test]
 fn local_blocks_double_within_a_tick_up_to_a_sixteenth_of_it() {
     let (builder, time) = manual();
     let ids = builder.node(1).build().unwrap();

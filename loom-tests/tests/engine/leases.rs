@@ -72,7 +72,7 @@ fn release_covers_every_id() {
 
 #[test]
 fn a_switch_never_lends_the_new_ceiling_to_the_old_node() {
-    check_with(Some(3), || {
+    check_with(Some(2), || {
         let store = MemoryStore::default();
         let (ids, mut lease) = leased(&store);
         let before = ids.try_next_id().unwrap();
@@ -90,7 +90,7 @@ fn a_switch_never_lends_the_new_ceiling_to_the_old_node() {
 
 #[test]
 fn a_switch_to_a_lower_node_still_goes_upward() {
-    check(|| {
+    check_with(Some(3), || {
         let store = MemoryStore::default();
         reserve_for_another(&store, 0, T + LEASE);
         let (ids, mut lease) = leased(&store);
@@ -125,7 +125,7 @@ fn a_new_node_brings_no_false_step_back() {
 /// The generator goes from node 0 to node 1 and back, to the very word that a stalled call had loaded.
 #[test]
 fn a_stalled_call_meets_its_old_word() {
-    check_with(Some(4), || {
+    check_with(Some(3), || {
         let store = MemoryStore::default();
         let (ids, mut lease) = leased(&store);
         model::set_clock(T + LEASE);

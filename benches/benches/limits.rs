@@ -1,0 +1,110 @@
+//! Life at the cap, latency, borrowing and idling: `cargo bench -p floeid-benches --bench limits`.
+
+use std::hint::black_box;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use floeid::{Clock, FileStore, Generator, Layout, Wait};
+use floeid_benches::{on_threads, percentile, uncapped, verdict};
+
+const CAP_PER_SECOND: usize = 4_096_000;
+
+fn main() {
+    at_the_cap();
+    latency();
+    borrowing();
+    idle_ticker();
+}
+
+fn issue(ids: &Generator, count: usize) {
+    for _ in 0..count {
+        black_box(ids.next_id().unwrap());
+    }
+}
+
+/// The seconds that `work` takes, and the share of one core that the process uses meanwhile.
+fn measure(work: impl FnOnce()) -> (f64, f64) {
+    let cpu = || {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the call writes only to `time`.
+        unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+        time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
+    };
+    let (start, cpu_before) = (Instant::now(), cpu());
+    work();
+    let seconds = start.elapsed().as_secs_f64();
+    (seconds, (cpu() - cpu_before) / seconds)
+}
+
+fn at_the_cap() {
+    println!(
+        "| 12 sequence bits | threads | of 4,096,000 a second | of a core | target | |\n|---|--:|--:|--:|---|---|"
+    );
+    for (wait, threads) in [(Wait::Spin, 1), (Wait::Spin, 8), (Wait::Sleep, 1)] {
+        let ids = Generator::builder().node(1).wait(wait).build().unwrap();
+        let one_second = |_| measure(|| drop(on_threads(threads, || issue(&ids, CAP_PER_SECOND / threads))));
+        let (mut seconds, mut cpu): (Vec<_>, Vec<_>) = (0..5).map(one_second).unzip();
+        let (rate, cpu) = (100.0 / percentile(&mut seconds, 0.5), 100.0 * percentile(&mut cpu, 0.5));
+        let (target, met) = match wait {
+            Wait::Sleep => ("99% on 10% of a core", rate >= 99.0 && cpu <= 10.0),
+            _ => ("99%", rate >= 99.0),
+        };
+        println!("| `Wait::{wait:?}` | {threads} | {rate:.1}% | {cpu:.1}% | {target} | {} |", verdict(met));
+    }
+}
+
+fn latency() {
+    println!("\n| ns per call, timer included | p50 | p99 | p99.9 | slowest thread's share |\n|---|--:|--:|--:|--:|");
+    let timer = quanta::Clock::new();
+    let row = |label: &str, threads: usize, pause: Duration, call: &(dyn Fn() + Sync)| {
+        let end = Instant::now() + Duration::from_secs(if pause.is_zero() { 1 } else { 4 });
+        let each = on_threads(threads, || {
+            let mut samples = Vec::with_capacity(1 << 24);
+            while !samples.len().is_multiple_of(64) || Instant::now() < end {
+                if !pause.is_zero() {
+                    sleep(pause);
+                }
+                let start = timer.raw();
+                call();
+                samples.push(timer.delta_as_nanos(start, timer.raw()) as f64);
+            }
+            samples
+        });
+        let (fewest, mut all) = (each.iter().map(Vec::len).min().unwrap(), each.concat());
+        let [p50, p99, p999] = [0.5, 0.99, 0.999].map(|share| percentile(&mut all, share));
+        let share = 100.0 * (fewest * threads) as f64 / all.len() as f64;
+        println!("| {label} | {p50} | {p99} | {p999} | {share:.0}% |");
+    };
+    row("the timer alone", 1, Duration::ZERO, &|| ());
+    for (name, clock) in [("default clock", Clock::system()), ("ticker", Clock::ticker())] {
+        let ids = uncapped().node(1).clock(clock).build().unwrap();
+        for threads in [1, 2, 8] {
+            row(&format!("{name}, {threads} busy"), threads, Duration::ZERO, &|| issue(&ids, 1));
+        }
+        row(&format!("{name}, one call in 2 ms"), 1, Duration::from_millis(2), &|| issue(&ids, 1));
+    }
+}
+
+/// A burst of 600 seconds' worth of IDs, all of it within the allowance.
+fn borrowing() {
+    const BURST: usize = 600 * 8192;
+    let layout = Layout::UID_GENERATOR.with_epoch_millis(Layout::DEFAULT.epoch_millis()).unwrap();
+    let (folder, free) = (tempfile::tempdir().unwrap(), uncapped().node(1).build().unwrap());
+    let round = |_| {
+        let builder = Generator::builder().layout(layout).store(FileStore::new(&folder));
+        let ids = builder.borrow(Duration::from_secs(600)).lease(Duration::from_secs(900)).build().unwrap();
+        let (borrowed, uncapped) = (measure(|| issue(&ids, BURST)).0, measure(|| issue(&free, BURST)).0);
+        (BURST as f64 / borrowed / 1e6, borrowed / uncapped)
+    };
+    let (mut rates, mut ratios): (Vec<_>, Vec<_>) = (0..21).map(round).unzip();
+    let (rate, ratio) = (percentile(&mut rates, 0.5), percentile(&mut ratios, 0.5));
+    println!("\nA borrowed burst on 1 s ticks: {rate:.0} million IDs a second, {ratio:.2} times the uncapped cost.");
+}
+
+fn idle_ticker() {
+    let ids = uncapped().node(1).clock(Clock::ticker()).build().unwrap();
+    issue(&ids, 1);
+    let cpu_percent = |millis| 100.0 * measure(|| sleep(Duration::from_millis(millis))).1;
+    let (awake, _, parked) = (cpu_percent(80), cpu_percent(200), cpu_percent(2000));
+    println!("The ticker's CPU: {awake:.2}% of a core while awake, {parked:.3}% once parked.");
+}
