@@ -50,6 +50,10 @@ fn report(database: &str, tag: &Tag, threads: u64) {
 }
 
 fn main() {
+    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return;
+    }
     let folder = tempfile::tempdir().expect("a temporary folder");
     let mut databases = vec![("sqlite", format!("sqlite:{}/ids.db", folder.path().display()))];
     for server in [Server::Postgres, Server::MySql] {

@@ -23,6 +23,10 @@ fn main() {
     if std::env::args().any(|argument| argument == servers::CONSTANT) {
         return servers::serve_constant();
     }
+    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
+    if !std::env::args().any(|argument| argument == "--bench") {
+        return;
+    }
     rlimit::increase_nofile_limit(4096).expect("enough files for wrk");
     let folder = tempfile::tempdir().expect("a temporary folder");
     let (constant, floeid) = (Server::constant(), Server::floeid(folder.path()));
