@@ -9,7 +9,7 @@ use std::time::Duration;
 use floeid_benches::{BATCH, THREADS, contenders, percentile, verdict};
 
 const ROUNDS: usize = 41;
-const TURN: Duration = Duration::from_millis(25);
+const TURN: Duration = Duration::from_millis(20);
 
 /// What, against what, and the highest ratio allowed at each thread count.
 const TARGETS: [(&str, &str, [Option<f64>; 3]); 6] = [
@@ -26,8 +26,11 @@ fn main() {
     let mut turns = Vec::new();
     for threads in THREADS {
         for contender in &contenders {
-            let trial = (0..3).map(|_| contender.time(threads, 50 * BATCH)).max().unwrap();
-            turns.push((contender, threads, (50.0 * TURN.div_duration_f64(trial)).ceil() as usize * BATCH));
+            let mut batches = 10;
+            while (0..2).any(|_| contender.time(threads, batches * BATCH) < TURN) {
+                batches += batches / 2;
+            }
+            turns.push((contender, threads, batches * BATCH));
         }
     }
     let mut nanos = HashMap::<_, Vec<f64>>::new();

@@ -25,8 +25,9 @@ impl Batch {
     #[inline]
     pub fn append_to(self, buffer: &mut Vec<Id>) {
         buffer.reserve(self.len());
-        for run in iter::once(self.current).chain(self.later) {
-            buffer.extend((0..run.count as usize).map(|index| Id::from(run.first + index as u64 * self.step)));
+        let step = self.step;
+        for Run { first, count } in iter::once(self.current).chain(self.later) {
+            buffer.extend((0..count as usize).map(move |index| Id::from(first + index as u64 * step)));
         }
     }
 
