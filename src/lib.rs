@@ -1,4 +1,37 @@
 //! A lock-free Snowflake ID generator that never repeats an ID.
+//!
+//! ```
+//! use floeid::{FileStore, Generator};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let ids = Generator::builder().store(FileStore::new(&folder)).service("orders").build()?;
+//! let id = ids.next_id()?;
+//! println!("{id} is from node {}", ids.layout().decode(id).node());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Promises
+//!
+//! 1. **Never twice.** With a [store](GeneratorBuilder::store), whatever any clock does. With a
+//!    [fixed node](GeneratorBuilder::node), while no other generator has it and the clock at start is past its last ID.
+//! 2. **Always upward.** A call that starts after another has returned gets a larger ID. A [`LocalGenerator`] promises
+//!    this among its own IDs.
+//! 3. **True time.** An ID's timestamp is the wall clock's, to about a tick. It leads only by the
+//!    [tolerance](GeneratorBuilder::tolerance) and what is [borrowed](GeneratorBuilder::borrow), and lags only while a
+//!    [ticker](Clock::ticker) is starved.
+//!
+//! A call that can't keep them returns an [`Error`].
+//!
+//! Start at [`Generator`]. [`Layout`] says what an ID's bits mean, and [`Id`] has its text forms. Stores for several
+//! hosts are in the `floeid-cluster` crate.
+//!
+//! # Features
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `serde` | [`Id`] as a string in JSON, and the `as_number` adapter |
+//! | `sqlx09` | [`Id`] as a `BIGINT` in sqlx 0.9 |
+//! | `tokio` | `Generator::next_id_async` and `Generator::next_batch_async` |
 
 mod builder;
 mod clock;

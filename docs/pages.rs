@@ -1,0 +1,34 @@
+//! Hands each page of the manual to rustdoc, which compiles and runs its Rust code.
+
+macro_rules! pages {
+    ($($name:ident $path:literal,)*) => {
+        $(
+            #[cfg(doctest)]
+            #[doc = include_str!($path)]
+            mod $name {}
+        )*
+
+        #[test]
+        fn every_page_is_listed() {
+            let files = std::fs::read_dir(env!("CARGO_MANIFEST_DIR")).unwrap();
+            let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
+            let missing: Vec<_> = names.filter(|name| name.ends_with(".md") && ![$($path),*].contains(&&**name)).collect();
+            assert_eq!(missing, [""; 0]);
+        }
+    };
+}
+
+pages! {
+    readme "../README.md",
+    choosing "choosing.md",
+    cli "cli.md",
+    design "design.md",
+    fleet "fleet.md",
+    formats "formats.md",
+    http "http.md",
+    migrating "migrating.md",
+    performance "performance.md",
+    reliability "reliability.md",
+    segments "segments.md",
+    stores "stores.md",
+}
