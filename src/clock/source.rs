@@ -22,9 +22,9 @@ pub(crate) fn millis(time: Duration) -> u64 {
 
 pub(crate) struct Source {
     counter: Option<Counter>,
-    /// The hint where there is no counter. On the OS clock it stays [`PARKED`].
+    /// The hint where there is no counter. On the system and OS clocks it stays [`PARKED`].
     published: Arc<AtomicU64>,
-    /// How many hint values a millisecond has.
+    /// The counter's counts in a millisecond.
     window: u64,
     ticker: Option<Ticker>,
     manual: bool,
@@ -44,11 +44,11 @@ impl Source {
 
     pub fn start(clock: &Clock) -> io::Result<Self> {
         let published = Arc::new(AtomicU64::new(PARKED));
-        let mut source = Self { counter: None, published, window: 1, ticker: None, manual: false };
+        let mut source = Self { counter: None, published, window: 0, ticker: None, manual: false };
         match &clock.0 {
             Kind::System => {
                 source.counter = Counter::new();
-                source.window = source.counter.as_ref().map_or(1, Counter::counts_per_milli);
+                source.window = source.counter.as_ref().map_or(0, Counter::counts_per_milli);
             }
             Kind::Ticker => source.ticker = Some(Ticker::start(&source.published)?),
             Kind::Os => {}
@@ -57,7 +57,6 @@ impl Source {
         Ok(source)
     }
 
-    #[inline]
     fn hint(&self) -> u64 {
         match &self.counter {
             Some(counter) => counter.read(),
@@ -70,7 +69,9 @@ impl Source {
     /// one from before the reading's millisecond, as when a counter was reset or differs between cores.
     #[inline]
     pub fn is_fresh(&self, fresh_until: u64) -> bool {
-        fresh_until.wrapping_sub(self.hint()) < self.window
+        // The published time is tried first, as the ticker's call is the one short enough to notice a second test.
+        self.published.load(Relaxed) == fresh_until
+            || self.counter.as_ref().is_some_and(|counter| fresh_until.wrapping_sub(counter.read()) < self.window)
     }
 
     pub fn read(&self) -> Reading {
@@ -82,7 +83,7 @@ impl Source {
         }
         let fresh_until = if self.counter.is_some() {
             let nanos_left = 999_999 - u64::from(now.subsec_nanos() % 1_000_000);
-            hint.wrapping_add(self.window.saturating_mul(nanos_left) / 1_000_000)
+            hint.saturating_add(self.window.saturating_mul(nanos_left) / 1_000_000).min(PARKED - 1)
         } else if hint == PARKED {
             Self::STALE
         } else {

@@ -26,8 +26,12 @@ impl Batch {
     pub fn append_to(self, buffer: &mut Vec<Id>) {
         buffer.reserve(self.len());
         let step = self.step;
-        for Run { first, count } in iter::once(self.current).chain(self.later) {
-            buffer.extend((0..count as usize).map(move |index| Id::from(first + index as u64 * step)));
+        for Run { first: mut next, count } in iter::once(self.current).chain(self.later) {
+            // A running sum over a counted range is the form that compiles to vector additions.
+            buffer.extend((0..count as usize).map(move |_| {
+                next += step;
+                Id::from(next - step)
+            }));
         }
     }
 
@@ -60,7 +64,9 @@ impl Iterator for Batch {
             self.current = self.later.pop_front()?;
             self.in_later -= self.current.count;
         }
-        Some(self.current.take(self.step).into())
+        let Run { first, count } = self.current;
+        self.current = Run { first: first + self.step, count: count - 1 };
+        Some(first.into())
     }
 
     #[inline]

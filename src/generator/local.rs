@@ -1,10 +1,12 @@
 //! A per-thread handle that takes IDs in blocks.
 
+use std::ops::Range;
+
 use super::Generator;
 use crate::clock::Source;
 use crate::error::Error;
 use crate::id::Id;
-use crate::word::Run;
+use crate::word::Reserved;
 
 /// Larger blocks gain no speed.
 const MAX_BLOCK_BITS: u32 = 12;
@@ -24,7 +26,9 @@ const SHARE_BITS: u32 = 4;
 /// ```
 #[derive(Debug)]
 pub struct LocalGenerator {
-    block: Run,
+    /// The block's unused IDs, a `step` apart. Not a count, which a call would have to store too.
+    block: Range<u64>,
+    step: u64,
     fresh_until: u64,
     /// The block's first ID and the size asked for.
     last_request: Option<(u64, u64)>,
@@ -33,16 +37,18 @@ pub struct LocalGenerator {
 
 impl LocalGenerator {
     pub(super) fn new(generator: Generator) -> Self {
-        Self { block: Run::default(), fresh_until: Source::STALE, last_request: None, generator }
+        Self { block: 0..0, step: generator.word.rules.step, fresh_until: Source::STALE, last_request: None, generator }
     }
 
     /// The next ID. It waits out a full tick, as [`Generator::next_id`] does.
     #[inline]
     pub fn next_id(&mut self) -> Result<Id, Error> {
-        if self.block.count == 0 || !self.generator.word.is_fresh(self.fresh_until) {
+        if self.block.is_empty() || !self.generator.word.is_fresh(self.fresh_until) {
             self.refresh()?;
         }
-        Ok(self.block.take(self.generator.word.rules.step).into())
+        let id = self.block.start;
+        self.block.start = id + self.step;
+        Ok(id.into())
     }
 
     /// Leaves a block that has an ID of the current tick.
@@ -54,16 +60,16 @@ impl LocalGenerator {
         if let Some((first, size)) = self.last_request
             && let Some(fresh_until) = word.confirm(first)
         {
-            if self.block.count > 0 {
+            if !self.block.is_empty() {
                 self.fresh_until = fresh_until;
                 return Ok(());
             }
             let max_bits = word.rules.layout.sequence_bits().saturating_sub(SHARE_BITS).min(MAX_BLOCK_BITS);
             want = (size * 2).min(1 << max_bits);
         }
-        let reserved = self.generator.reserve(want)?;
-        (self.block, self.fresh_until) = (reserved.run, reserved.fresh_until);
-        self.last_request = Some((reserved.run.first, want));
+        let Reserved { run, fresh_until } = self.generator.reserve(want)?;
+        (self.block, self.fresh_until) = (run.first..run.first + run.count * self.step, fresh_until);
+        self.last_request = Some((run.first, want));
         Ok(())
     }
 }

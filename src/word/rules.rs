@@ -16,16 +16,6 @@ pub(crate) struct Run {
     pub count: u64,
 }
 
-impl Run {
-    /// Takes the first ID off a run that has one.
-    #[inline]
-    pub fn take(&mut self, step: u64) -> u64 {
-        let id = self.first;
-        (self.first, self.count) = (id + step, self.count - 1);
-        id
-    }
-}
-
 #[derive(Clone, Copy)]
 pub(crate) struct Rules {
     /// What adds 1 to the sequence.
