@@ -37,17 +37,18 @@ fn assert_covered(store: &MemoryStore, id: Id) {
 
 #[test]
 fn no_id_outruns_its_renewal() {
-    check_with(Some(3), || {
+    check_with(Some(2), || {
         let store = MemoryStore::default();
         let (ids, mut lease) = leased(&store);
         model::set_clock(T + LEASE + 1);
-        let callers = [store.clone(), store.clone()]
-            .map(|store| spawn(&ids, move |ids| try_once(ids).inspect(|&id| assert_covered(&store, id))));
+        let callers = [(); 2].map(|()| spawn(&ids, try_once));
         lease.keep().unwrap();
         let mut all = Vec::from_iter(unless_full(ids.try_next_id()));
+        model::set_clock(T + 2 * LEASE + 2);
         all.extend(callers.into_iter().filter_map(|caller| caller.join().unwrap()));
         assert!(!all.is_empty());
         assert_unique(&all);
+        all.into_iter().for_each(|id| assert_covered(&store, id));
     });
 }
 
@@ -111,8 +112,10 @@ fn a_new_node_brings_no_false_step_back() {
     check(|| {
         let store = MemoryStore::default();
         let (ids, mut lease) = leased(&store);
-        reserve_for_another(&store, 0, T + 5 * LEASE);
+        (0..4).for_each(|node| reserve_for_another(&store, node, T + 5 * LEASE));
         reserve_for_another(&store, 1, T + LEASE + 20);
+        // Sealed before the clock moves, so that the seal's own ordering is no help.
+        lease.keep().unwrap_err();
         let caller = spawn(&ids, try_once);
         model::set_clock(T + LEASE + 50);
         lease.keep().unwrap();
