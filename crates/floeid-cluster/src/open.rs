@@ -38,7 +38,7 @@ pub fn open_store(url: &str) -> Result<Box<dyn Store>, StoreError> {
             let path = path.ok_or_else(|| unusable("a folder is written file:PATH or file:///PATH, with no host"))?;
             Ok(Box::new(FileStore::new(path)))
         }
-        "file" if !rest.is_empty() => Ok(Box::new(FileStore::new(rest))),
+        "file" if !rest.is_empty() => files_in(rest),
         #[cfg(feature = "zookeeper")]
         "zk" | "zookeeper" => Ok(Box::new(crate::ZooKeeperStore::new(url)?)),
         #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
@@ -56,6 +56,14 @@ fn folder(path: &str) -> Result<Box<dyn Store>, StoreError> {
     let lacks_colon = path[first.len()..].starts_with("//") && first.starts_with(char::is_alphabetic);
     if lacks_colon || path.contains("://") || first.contains('=') || path.starts_with(['$', '"', '\'']) {
         return Err(unusable(format_args!("it is neither a URL nor a plain path. {FORMS}")));
+    }
+    files_in(path)
+}
+
+fn files_in(path: &str) -> Result<Box<dyn Store>, StoreError> {
+    // It would be a different folder for each working directory.
+    if path == "~" || path.starts_with("~/") {
+        return Err(unusable("only a shell knows `~`; give the folder's full path"));
     }
     Ok(Box::new(FileStore::new(path)))
 }

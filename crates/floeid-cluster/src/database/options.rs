@@ -44,7 +44,10 @@ fn parse_sqlite(rest: &str) -> Result<(Options, String), StoreError> {
             "an in-memory or temporary SQLite database forgets which IDs were issued; name a file, as in sqlite:ids.db",
         ));
     }
+    // Fixed now: after a change of directory, a reconnect would otherwise start an empty database.
+    let file = std::path::absolute(options.get_filename()).map_err(unusable)?;
     let options = options
+        .filename(file)
         .create_if_missing(true)
         .busy_timeout(super::ACQUIRE_TIMEOUT)
         // `Full` doesn't sync the removal of the rollback journal, which is the commit.
@@ -92,6 +95,11 @@ mod server {
             "sslcert" => "ssl-cert",
             "sslkey" => "ssl-key",
             "tlssniservername" => "tls-sni-servername",
+            "password" if scheme == "postgres" => "password",
+            // PostgreSQL's driver would log the value as an unknown parameter.
+            "password" | "passwd" | "pwd" => {
+                return Err(unusable(format_args!("give the password before the host: {scheme}://user:password@host")));
+            }
             _ if plain.contains("ssl") || plain.contains("tls") => {
                 let mode = if scheme == "mysql" { "verify_identity" } else { "verify-full" };
                 return Err(unusable(format_args!(

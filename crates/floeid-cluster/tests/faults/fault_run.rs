@@ -2,6 +2,7 @@
 //!
 //! A round deals each fault of [`DECK`] in a random order, undoes them all, and waits until every node issues again.
 //! `FLOEID_FAULT_IDS` and `FLOEID_FAULT_COUNT` ask for more rounds, until the totals reach them.
+//! `FLOEID_FAULT_STORE` keeps to the stores with that text in their name.
 
 use std::any::Any;
 use std::collections::HashSet;
@@ -13,12 +14,13 @@ use std::time::{Duration, Instant};
 use crate::ledger::{Ledger, audit};
 use crate::process::{Process, faketime};
 use crate::support::{Backend, PrivateServer, Proxy, Site, eventually};
-use crate::worker::{Settings, millis_of, node_of, now_millis};
+use crate::worker::{Settings, TICK_MILLIS, millis_of, node_of, now_millis};
 
 const PROCESSES: usize = 8;
 const NODES: u64 = 4;
-const LEASE: Duration = Duration::from_millis(600);
-const BORROW: Duration = Duration::from_millis(300);
+/// Long enough for a renewal to finish within it when 48 workers and six servers share two cores.
+const LEASE: Duration = Duration::from_millis(1500);
+const BORROW: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Fault {
@@ -68,6 +70,9 @@ fn no_id_repeats_under_faults() {
     let Some(faketime) = faketime() else { return };
     let goal = |variable| std::env::var(variable).map_or(0, |text| text.parse().expect("a whole number"));
     let goal = Totals { ids: goal("FLOEID_FAULT_IDS"), faults: goal("FLOEID_FAULT_COUNT") };
+    // A collision shows in a tick's first ID, so a short run saves the CPU that more would take.
+    let most_per_tick = if goal.ids > 0 { 8000 } else { 30 };
+    let only = std::env::var("FLOEID_FAULT_STORE").unwrap_or_default().to_lowercase();
     let setups = Backend::ALL.map(|backend| (backend, false)).into_iter().chain([(Backend::ZooKeeper, true)]);
     let (totals, start) = (Mutex::new(Totals::default()), Instant::now());
 
@@ -75,8 +80,9 @@ fn no_id_repeats_under_faults() {
         let (totals, faketime) = (&totals, &faketime);
         let threads = Vec::from_iter(setups.map(|(backend, ensemble)| {
             let name = if ensemble { "ZooKeeper, 3 servers".to_owned() } else { format!("{backend:?}") };
+            let wanted = name.to_lowercase().contains(&only);
             std::thread::Builder::new().name(name.clone()).spawn_scoped(scope, move || {
-                let mut run = Run::start(backend, ensemble, faketime)?;
+                let mut run = wanted.then(|| Run::start(backend, ensemble, faketime, most_per_tick))??;
                 run.repeat_until(goal, totals);
                 Some(format!("| {name} | {} |\n", run.finish()))
             })
@@ -84,6 +90,7 @@ fn no_id_repeats_under_faults() {
         threads.into_iter().filter_map(|thread| thread.unwrap().join().unwrap()).collect()
     });
 
+    assert!(!rows.is_empty(), "FLOEID_FAULT_STORE names no store");
     let Totals { ids, faults } = *totals.lock().unwrap();
     let table = format!(
         "\n| store | IDs | kill -9 | SIGSTOP | clock steps | cuts | server crashes | clean restarts |\n\
@@ -96,7 +103,7 @@ fn no_id_repeats_under_faults() {
 }
 
 impl<'a> Run<'a> {
-    fn start(backend: Backend, ensemble: bool, faketime: &'a Path) -> Option<Self> {
+    fn start(backend: Backend, ensemble: bool, faketime: &'a Path, most_per_tick: usize) -> Option<Self> {
         let site = Site::new(backend)?;
         let server = if ensemble { PrivateServer::ensemble() } else { backend.server().and_then(PrivateServer::start) };
         let seats = Vec::from_iter((0..PROCESSES).map(|number| {
@@ -107,7 +114,7 @@ impl<'a> Run<'a> {
                 nodes: NODES,
                 lease: LEASE,
                 borrow: if number % 3 == 0 { BORROW } else { Duration::ZERO },
-                most_per_tick: 1000,
+                most_per_tick,
             };
             let process = Process::start_with_clock(&settings, faketime, 0.0);
             Seat { process, proxy, settings, clock_seconds: 0.0, heal_at: None }
@@ -126,6 +133,9 @@ impl<'a> Run<'a> {
             let mut totals = totals.lock().unwrap();
             (totals.ids, totals.faults) = (totals.ids + ids - counted.ids, totals.faults + faults - counted.faults);
             counted = Totals { ids, faults };
+            if goal.ids > 0 || goal.faults > 0 {
+                let _ = writeln!(std::io::stderr(), "so far: {} IDs, {} faults", totals.ids, totals.faults);
+            }
             if totals.ids >= goal.ids && totals.faults >= goal.faults {
                 return;
             }
@@ -147,7 +157,7 @@ impl<'a> Run<'a> {
     }
 
     fn deal(&mut self, fault: Fault) {
-        let until = Instant::now() + LEASE.mul_f64(1.2 + 2.0 * fastrand::f64());
+        let until = Instant::now() + LEASE.mul_f64(1.1 + fastrand::f64());
         match (fault, &mut self.server) {
             (Fault::Crash, Some(server)) => {
                 server.kill();
@@ -157,7 +167,7 @@ impl<'a> Run<'a> {
                 self.lock = None;
                 // A stopped process may hold a lock itself.
                 eventually("no process is stopped", || self.heal().then_some(()));
-                self.lock = Some((Instant::now() + LEASE * 2, self.site.lock()));
+                self.lock = Some((Instant::now() + LEASE.mul_f64(1.1), self.site.lock()));
             }
             (Fault::Kill | Fault::Close, _) => self.replace(fault),
             _ => self.afflict(fault, until),
@@ -198,8 +208,9 @@ impl<'a> Run<'a> {
             let mut seats = Vec::from_iter((0..PROCESSES).filter(|&seat| eligible(&self.seats[seat])));
             fastrand::shuffle(&mut seats);
             let last_id = |seat: usize| self.seats[seat].process.seen().ledger.last();
-            let issuing =
-                seats.iter().find(|&&seat| last_id(seat).is_some_and(|id| millis_of(id) + 100 > now_millis()));
+            let issuing = seats
+                .iter()
+                .find(|&&seat| last_id(seat).is_some_and(|id| millis_of(id) + 3 * TICK_MILLIS > now_millis()));
             issuing.filter(|_| fastrand::u8(..4) > 0).or(seats.first()).copied()
         })
     }

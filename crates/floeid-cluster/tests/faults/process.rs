@@ -13,13 +13,12 @@ use tempfile::{NamedTempFile, TempPath};
 
 use crate::ledger::Ledger;
 use crate::support::{eventually, skip};
-use crate::worker::{CLOCK, FAILED, REFUSED, SETTINGS_VARIABLE, Settings, now_millis};
+use crate::worker::{CLOCK, REFUSED, SETTINGS_VARIABLE, Settings, millis_of, node_of, now_millis};
 
 #[derive(Default)]
 pub struct Seen {
     pub ledger: Ledger,
     pub refusals: u64,
-    pub failures: u64,
     /// How far ahead of this process's clock the worker's was at its last report.
     pub clock_lead_millis: Option<i64>,
 }
@@ -31,6 +30,7 @@ pub struct Process {
     reader: Option<JoinHandle<()>>,
     seen: Arc<Mutex<Seen>>,
     clock_file: TempPath,
+    log: NamedTempFile,
 }
 
 /// The library that gives one process a wall clock of its own. `None` where these tests are skipped.
@@ -103,7 +103,9 @@ impl Process {
     fn launch(settings: &Settings, clock: Option<(&Path, f64)>) -> Self {
         let (socket, workers_end) = UnixStream::pair().unwrap();
         let clock_file = NamedTempFile::new().unwrap().into_temp_path();
-        let mut command = Command::new(std::env::current_exe().unwrap());
+        // Below the servers, which dozens of workers would starve on a small machine.
+        let mut command = Command::new("nice");
+        command.args(["-n", "10"]).arg(std::env::current_exe().unwrap());
         command.args(["--exact", "worker::issue_ids", "--ignored", "--nocapture"]);
         command.env(SETTINGS_VARIABLE, serde_json::to_string(settings).unwrap());
         if let Some((faketime, seconds)) = clock {
@@ -111,19 +113,31 @@ impl Process {
             command.env("LD_PRELOAD", faketime).env("FAKETIME_TIMESTAMP_FILE", &clock_file);
             command.env("FAKETIME_NO_CACHE", "1").env("DONT_FAKE_MONOTONIC", "1");
         }
+        let log = NamedTempFile::new().unwrap();
+        command.stderr(log.reopen().unwrap());
         let child = command.stdin(OwnedFd::from(workers_end)).stdout(Stdio::null()).spawn().unwrap();
         let (seen, input) = (Arc::<Mutex<Seen>>::default(), socket.try_clone().unwrap());
         let reader = std::thread::spawn({
             let seen = seen.clone();
             move || record(input, &seen)
         });
-        Self { child, socket, reader: Some(reader), seen, clock_file }
+        Self { child, socket, reader: Some(reader), seen, clock_file, log }
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
         let _ = (self.child.kill(), self.child.wait());
+        if std::thread::panicking() {
+            let log = std::fs::read_to_string(&self.log).unwrap_or_default();
+            let last = self.seen().ledger.last().map(|id| (node_of(id), millis_of(id)));
+            let trouble = log.lines().next_back().unwrap_or("none");
+            eprintln!(
+                "at {}, worker {}: last node and time {last:?}; last trouble: {trouble}",
+                now_millis(),
+                self.child.id()
+            );
+        }
     }
 }
 
@@ -142,7 +156,6 @@ fn record(input: UnixStream, seen: &Mutex<Seen>) {
         for word in std::iter::once(&bytes).chain(buffered) {
             match u64::from_le_bytes(*word) {
                 REFUSED => seen.refusals += 1,
-                FAILED => seen.failures += 1,
                 word @ CLOCK.. => seen.clock_lead_millis = Some((word - CLOCK) as i64 - now_millis() as i64),
                 id => seen.ledger.push(id),
             }

@@ -1,7 +1,7 @@
 //! The process that issues IDs. It is this test binary, started again with a socket for its input.
 //!
-//! It sends 8-byte words over that socket: IDs, and with the top bit set, its wall clock or a failure to build. When
-//! the other end shuts the socket, it releases its node and exits.
+//! It sends 8-byte words over that socket: IDs, and with the top bit set, its wall clock or a refusal. When the other
+//! end shuts the socket, it releases its node and exits. Its troubles go to stderr, for a failed test to show.
 
 use std::io::{ErrorKind, Read, Write};
 use std::os::fd::AsFd;
@@ -9,7 +9,7 @@ use std::os::unix::net::UnixStream;
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
-use floeid::store::StoreErrorKind;
+use floeid::store::{StoreError, StoreErrorKind};
 use floeid::{Clock, Generator, Layout, Wait};
 use serde::{Deserialize, Serialize};
 
@@ -17,12 +17,10 @@ pub const SETTINGS_VARIABLE: &str = "FLOEID_TEST_WORKER";
 pub const CLOCK: u64 = 1 << 63;
 /// No node was free, or this process's clock was refused.
 pub const REFUSED: u64 = u64::MAX;
-/// Building failed for any other reason.
-pub const FAILED: u64 = u64::MAX - 1;
 
 const NODE_BITS: u64 = 6;
-const SEQUENCE_BITS: u64 = 10;
-pub const TICK_MILLIS: u64 = 10;
+const SEQUENCE_BITS: u64 = 13;
+pub const TICK_MILLIS: u64 = 50;
 
 /// Ticks so long that a light worker issues in every one: two holders of a node couldn't miss each other.
 fn layout() -> Layout {
@@ -60,8 +58,8 @@ fn issue_ids() {
     let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned().unwrap());
     let output = Mutex::new(&socket);
     let send = |words: &[u64]| {
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        if output.lock().unwrap().write_all(&bytes).is_err() {
+        let bytes: Vec<[u8; 8]> = words.iter().map(|word| word.to_le_bytes()).collect();
+        if output.lock().unwrap().write_all(bytes.as_flattened()).is_err() {
             std::process::exit(1);
         }
     };
@@ -69,11 +67,14 @@ fn issue_ids() {
 
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            socket.set_read_timeout(Some(Duration::from_millis(100))).unwrap();
+            socket.set_read_timeout(Some(Duration::from_millis(250))).unwrap();
             let still_open = |kind| matches!(kind, ErrorKind::WouldBlock | ErrorKind::Interrupted);
             send(&[CLOCK | now_millis()]);
             while (&socket).read(&mut [0]).is_err_and(|error| still_open(error.kind())) {
                 send(&[CLOCK | now_millis()]);
+                if let Some(status) = built.get().map(Generator::status).filter(|status| status.fault().is_some()) {
+                    eprintln!("{} {status:?}", now_millis());
+                }
             }
             // The other thread goes on asking for IDs meanwhile.
             let _ = built.get().map(Generator::close);
@@ -86,7 +87,11 @@ fn issue_ids() {
             let mut issued: Vec<u64> = ids.next_id().into_iter().map(u64::from).collect();
             issued.extend(ids.next_batch(wanted).into_iter().flatten().map(u64::from));
             send(&issued);
-            std::thread::sleep(Duration::from_millis(TICK_MILLIS - 1));
+            std::thread::sleep(Duration::from_millis(if issued.is_empty() {
+                2 * TICK_MILLIS
+            } else {
+                TICK_MILLIS - 5
+            }));
         }
     });
 }
@@ -98,15 +103,15 @@ fn build(settings: &Settings, send: impl Fn(&[u64])) -> Generator {
         let clock = if std::process::id().is_multiple_of(2) { Clock::system() } else { Clock::os() };
         match builder.layout(layout()).borrow(settings.borrow).clock(clock).wait(Wait::Sleep).build() {
             Ok(ids) => return ids,
-            Err(error) => match error.store_error().map(|error| error.kind()) {
-                Some(StoreErrorKind::PoolFull | StoreErrorKind::ClockSkew) => send(&[REFUSED]),
-                Some(StoreErrorKind::Unavailable) => send(&[FAILED]),
-                _ => {
-                    eprintln!("a worker can't start: {error}");
-                    std::process::exit(1);
+            Err(error) => {
+                eprintln!("{} {error}", now_millis());
+                match error.store_error().map(StoreError::kind) {
+                    Some(StoreErrorKind::PoolFull | StoreErrorKind::ClockSkew) => send(&[REFUSED]),
+                    Some(StoreErrorKind::Unavailable) => {}
+                    _ => std::process::exit(1),
                 }
-            },
+            }
         }
-        std::thread::sleep(Duration::from_millis(200));
+        std::thread::sleep(Duration::from_millis(300));
     }
 }
