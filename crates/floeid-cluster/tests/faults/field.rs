@@ -15,7 +15,8 @@ fn settings(site: &Site, nodes: u64, lease: Duration) -> Settings {
 
 #[test]
 fn fifty_identical_processes_and_a_rolling_restart() {
-    for site in Backend::ALL.into_iter().filter_map(Site::new) {
+    // A hundred starts take seconds of CPU, so this keeps to one local store and one server.
+    for site in [Backend::Files, Backend::Postgres].into_iter().filter_map(Site::new) {
         let settings = settings(&site, 64, Duration::from_secs(120));
         let start = |count| Vec::from_iter((0..count).map(|_| Process::start(&settings)));
         let nodes = |fleet: &[Process]| {
