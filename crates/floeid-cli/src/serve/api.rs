@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::rejection::PathRejection;
-use axum::extract::{FromRequestParts, Path, Query, State};
-use axum::http::HeaderValue;
-use axum::http::header::CONTENT_TYPE;
-use axum::http::request::Parts;
-use axum::response::Response;
+use axum::extract::{Path, Query, State};
+use axum::http::header::{ALLOW, CONTENT_TYPE};
+use axum::http::{HeaderValue, Uri};
+use axum::response::{IntoResponse, Response};
 use floeid::{Encoding, Id};
 use serde::Deserialize;
 
@@ -19,21 +18,22 @@ use crate::decoded_id::DecodedId;
 /// Keeps a reply near 220 kB, however many connections ask at once.
 const MAX_COUNT: usize = 10_000;
 
-pub async fn ids(State(app): State<Arc<App>>, Count(count): Count) -> Result<Response, Refusal> {
-    Ok(if count == 1 { list(1, [app.snowflake().await?]) } else { list(count, app.snowflakes(count).await?) })
+pub async fn snowflakes(app: &App, uri: &Uri) -> Result<Response, Refusal> {
+    Ok(match count(uri)? {
+        1 => list(1, [app.snowflake().await?]),
+        count => list(count, app.snowflakes(count).await?),
+    })
 }
 
-pub async fn segment_ids(
-    State(app): State<Arc<App>>,
-    tag: Result<Path<String>, PathRejection>,
-    Count(count): Count,
-) -> Result<Response, Refusal> {
-    let Path(tag) = tag?;
-    Ok(if count == 1 {
-        list(1, [app.segment_id(&tag).await?])
-    } else {
-        list(count, app.segment_ids(&tag, count).await?)
+pub async fn segment_ids(app: &App, tag: &str, uri: &Uri) -> Result<Response, Refusal> {
+    Ok(match count(uri)? {
+        1 => list(1, [app.segment_id(tag).await?]),
+        count => list(count, app.segment_ids(tag, count).await?),
     })
+}
+
+pub fn wrong_method() -> Response {
+    ([(ALLOW, "GET,HEAD,POST")], Refusal::wrong_method()).into_response()
 }
 
 pub async fn decode(
@@ -47,25 +47,18 @@ pub async fn decode(
     Ok(Json(DecodedId::new(&layout, id)))
 }
 
-/// The `count` parameter, within its limits.
-pub struct Count(usize);
-
-impl<S: Sync> FromRequestParts<S> for Count {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Refusal> {
-        #[derive(Deserialize)]
-        struct Parameters {
-            count: Option<String>,
-        }
-        if request.uri.query().is_none() {
-            return Ok(Self(1));
-        }
-        let Query(Parameters { count }) = Query::try_from_uri(&request.uri)?;
-        let count = count.map_or(Some(1), |text| text.trim().parse().ok());
-        let refuse = || Refusal::bad_request(format_args!("count must be a whole number from 1 to {MAX_COUNT}"));
-        count.filter(|count| (1..=MAX_COUNT).contains(count)).map(Self).ok_or_else(refuse)
+fn count(uri: &Uri) -> Result<usize, Refusal> {
+    #[derive(Deserialize)]
+    struct Parameters {
+        count: Option<String>,
     }
+    if uri.query().is_none() {
+        return Ok(1);
+    }
+    let Query(Parameters { count }) = Query::try_from_uri(uri)?;
+    let count = count.map_or(Some(1), |text| text.trim().parse().ok());
+    let refuse = || Refusal::bad_request(format_args!("count must be a whole number from 1 to {MAX_COUNT}"));
+    count.filter(|count| (1..=MAX_COUNT).contains(count)).ok_or_else(refuse)
 }
 
 /// `{"ids":["1","2"]}`, for one ID or more. Digits need no escaping, so a serialiser's scan of each is saved.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::anyhow;
 use axum::serve::Listener;
 use hyper::server::conn::http1;
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::{TcpListener, TcpSocket};
@@ -38,7 +39,7 @@ pub fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
     open().map_err(|error| anyhow!("can't listen on {address}: {error}. Free the port, or give another --listen"))
 }
 
-pub async fn serve(mut listener: TcpListener, routes: Routes, client_timeout: Duration, mut signals: Signals) {
+pub async fn serve(mut listener: TcpListener, routes: Arc<Routes>, client_timeout: Duration, mut signals: Signals) {
     let mut http = http1::Builder::new();
     // `half_close`: a client may shut its sending side and still wait for the reply.
     http.timer(TokioTimer::new()).header_read_timeout(client_timeout).max_buf_size(MAX_HEAD_BYTES).half_close(true);
@@ -52,7 +53,9 @@ pub async fn serve(mut listener: TcpListener, routes: Routes, client_timeout: Du
         let _ = stream.set_nodelay(true);
         let mut stream = TimeoutStream::new(stream);
         stream.set_write_timeout(Some(client_timeout));
-        let connection = open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), routes.clone()));
+        let routes = Arc::clone(&routes);
+        let service = service_fn(move |request| Arc::clone(&routes).answer(request));
+        let connection = open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
         tokio::spawn(async move {
             if let Err(error) = connection.await {
                 debug!(%peer, %error, "closed a connection");

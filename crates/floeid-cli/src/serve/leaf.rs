@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::rejection::{PathRejection, QueryRejection};
-use axum::extract::{Path, Query, State};
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
+use axum::response::{IntoResponse, Response};
 use floeid::{Encoding, Id};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,19 +17,9 @@ use crate::utc::Utc;
 /// What Leaf answers for anything but a number: "an exception occurred while decoding the ID".
 const NOT_A_NUMBER: &str = "snowflake Id反解析发生异常!";
 
-pub async fn snowflake_id(State(app): State<Arc<App>>) -> Result<String, Refusal> {
-    bare(app.snowflake().await)
-}
-
-pub async fn segment_id(
-    State(app): State<Arc<App>>,
-    tag: Result<Path<String>, PathRejection>,
-) -> Result<String, Refusal> {
-    bare(async { app.segment_id(&tag?).await }.await)
-}
-
-fn bare(id: Result<Id, Refusal>) -> Result<String, Refusal> {
-    id.map(|id| id.encode(Encoding::Decimal).into()).map_err(Refusal::for_leaf)
+/// The reply of both routes that issue an ID.
+pub fn bare(id: Result<Id, Refusal>) -> Result<Response, Refusal> {
+    id.map(|id| String::from(id.encode(Encoding::Decimal)).into_response()).map_err(Refusal::for_leaf)
 }
 
 #[derive(Deserialize)]

@@ -6,6 +6,7 @@ mod args;
 mod connections;
 mod events;
 mod health;
+mod issuing;
 mod leaf;
 mod metrics;
 mod page;
@@ -56,7 +57,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let signals = Signals::new().context("can't listen for signals")?;
     info!(node = app.ids.status().node(), layout = %app.ids.layout(), "listening on http://{address}");
     runtime.spawn(events::log_changes(app.ids.clone()));
-    let server = connections::serve(listener, Routes::new(Arc::clone(&app), token), args.client_timeout, signals);
+    let server =
+        connections::serve(listener, Arc::new(Routes::new(Arc::clone(&app), token)), args.client_timeout, signals);
     runtime.block_on(runtime.spawn(server))?;
 
     app.ids.close().context("can't release the node, so it stays taken until its lease ends")?;

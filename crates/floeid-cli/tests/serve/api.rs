@@ -38,7 +38,9 @@ fn a_bad_request_is_explained_and_uses_no_id() {
         server.get(&format!("/v1/decode/{id}")).refused(400, "bad_request");
     }
     server.get("/v1/segments/%FF").refused(400, "bad_request");
-    server.get("/v2/ids").refused(404, "not_found");
+    for path in ["/v2/ids", "/v1/segments/", "/v1/segments//", "/v1/segments/orders/x", "/api/segment/get/"] {
+        server.get(path).refused(404, "not_found");
+    }
     assert_eq!(server.metric("floeid_ids_total{kind=\"snowflake\"}"), Some(0.0));
     assert_eq!(server.get("/v1/segments/orders?count=3").ids(), [1, 2, 3]);
 }
