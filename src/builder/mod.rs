@@ -152,7 +152,7 @@ impl GeneratorBuilder {
 
     /// Starts each tick where the last one's sequence stopped, within the lowest quarter of the range, so that
     /// `id % shards` is even at low traffic. It needs the sequence lowest, and costs a burst up to a quarter of its
-    /// first tick. Off if not set.
+    /// first tick. A new generator starts at 0, so it must live for many IDs. Off if not set.
     pub fn spread_sequence(mut self, spread: bool) -> Self {
         self.spread = spread;
         self

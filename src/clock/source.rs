@@ -39,8 +39,8 @@ pub(crate) struct Reading {
 }
 
 impl Source {
-    /// A `fresh_until` for when there is no reading to go by.
-    pub const STALE: u64 = 0;
+    /// A `fresh_until` for when there is no reading to go by. No clock publishes it.
+    pub const STALE: u64 = PARKED - 1;
 
     pub fn start(clock: &Clock) -> io::Result<Self> {
         let published = Arc::new(AtomicU64::new(PARKED));
@@ -83,7 +83,7 @@ impl Source {
         }
         let fresh_until = if self.counter.is_some() {
             let nanos_left = 999_999 - u64::from(now.subsec_nanos() % 1_000_000);
-            hint.saturating_add(self.window.saturating_mul(nanos_left) / 1_000_000).min(PARKED - 1)
+            hint.saturating_add(self.window.saturating_mul(nanos_left) / 1_000_000).min(Self::STALE)
         } else if hint == PARKED {
             Self::STALE
         } else {

@@ -34,7 +34,11 @@ fn a_full_tick_is_an_error_at_once_on_a_manual_clock() {
 fn a_manual_clock_may_stand_at_the_epoch() {
     let (builder, time) = manual();
     time.set(Layout::DEFAULT.epoch_millis());
-    assert_eq!(builder.node(0).build().unwrap().next_id(), Ok(Id::from(1)));
+    let ids = builder.node(0).build().unwrap();
+    time.set(0);
+    assert!(matches!(ids.next_id(), Err(Error::BeforeEpoch { .. })));
+    time.set(Layout::DEFAULT.epoch_millis());
+    assert_eq!(ids.next_id(), Ok(Id::from(1)));
 }
 
 #[test]
