@@ -55,7 +55,8 @@ pub async fn serve(mut listener: TcpListener, routes: Arc<Routes>, client_timeou
         stream.set_write_timeout(Some(client_timeout));
         let routes = Arc::clone(&routes);
         let service = service_fn(move |request| Arc::clone(&routes).answer(request));
-        let connection = open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service));
+        // Boxed, or the task would hold room for it twice: as captured, and as awaited.
+        let connection = Box::pin(open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service)));
         tokio::spawn(async move {
             if let Err(error) = connection.await {
                 debug!(%peer, %error, "closed a connection");

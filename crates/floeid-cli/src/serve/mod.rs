@@ -1,5 +1,6 @@
 //! `floeid serve`: start-up and shutdown.
 
+mod allocator;
 mod api;
 mod app;
 mod args;
@@ -29,12 +30,8 @@ use routes::Routes;
 use signals::Signals;
 use token::Token;
 
-/// Each connection has two 8 KiB buffers and uses the start of each. Size classes keep the rest untouched; with glibc's
-/// allocator, connections that come and go end up making all of it resident.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 pub fn run(args: &Args) -> anyhow::Result<()> {
+    allocator::return_free_pages_at_once();
     let token = args.token.as_deref().map(Token::new).transpose()?;
     let runtime = tokio::runtime::Runtime::new().context("can't start the server's threads")?;
     let _inside = runtime.enter();
