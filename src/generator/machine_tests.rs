@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::wait::Waiter;
 use crate::sys::script::{self, COUNTS_PER_MILLI, Machine};
-use crate::{BuildErrorKind, Clock, Error, Generator, GeneratorBuilder, Layout, Wait};
+use crate::{BuildErrorKind, Clock, Error, Generator, GeneratorBuilder, Layout, ManualClock, Wait};
 
 const MILLI: Duration = Duration::from_millis(1);
 const HOUR: Duration = Duration::from_secs(3600);
@@ -116,6 +116,13 @@ fn a_full_tick_is_spun_or_slept_out() {
         assert_eq!(ids.layout().decode(ids.next_id().unwrap()).sequence(), 0);
         assert_eq!((machine().spun, machine().slept, ids.status().full_ticks()), (spun, slept, 1));
     }
+}
+
+#[test]
+fn a_manual_clock_is_never_waited_on_and_never_asks_the_os() {
+    let ids = with_a_full_tick(builder().clock(Clock::manual(&ManualClock::new(1_800_000_000_000))));
+    assert!(ids.next_id().is_err());
+    assert_eq!((machine().spun + machine().slept, machine().wall_reads), (Duration::ZERO, 0));
 }
 
 #[test]

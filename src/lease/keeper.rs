@@ -9,6 +9,7 @@ use std::{io, thread};
 
 use super::Lease;
 use super::first_claim::MAX_PATIENCE;
+use super::pace::Pace;
 use crate::clock::millis;
 use crate::generator::Tenure;
 use crate::store::{StoreError, StoreErrorKind};
@@ -95,18 +96,13 @@ impl Drop for Keeper {
 }
 
 fn keep_until_stopped(lease: &mut Lease, stopped: &Receiver<()>, last_error: &Mutex<Option<StoreError>>) {
-    // A third of the part of the lease that can't be borrowed, so that two renewals can fail unnoticed.
-    let period = (lease.terms.length - Duration::from_millis(lease.word.rules.borrow_millis)) / 3;
-    let retry = (period / 3).min(Duration::from_secs(1));
-    // Looking often notices a wall clock that jumped, as after sleep, without the ID path having to signal.
-    let look = (period / 8).clamp(Duration::from_millis(1), Duration::from_millis(100));
-
+    let Pace { renew, retry, look, .. } = lease.pace;
     let (mut attempted, mut failed) = (Instant::now(), false);
     while stopped.recv_timeout(look) == Err(RecvTimeoutError::Timeout) {
         let renewed_millis = lease.ceiling_millis.saturating_sub(millis(lease.terms.length));
-        let due_by_the_wall_clock = millis(lease.word.clock.now().saturating_sub(period)) >= renewed_millis;
+        let due_by_the_wall_clock = millis(lease.word.clock.now().saturating_sub(renew)) >= renewed_millis;
         let due =
-            if failed { attempted.elapsed() >= retry } else { attempted.elapsed() >= period || due_by_the_wall_clock };
+            if failed { attempted.elapsed() >= retry } else { attempted.elapsed() >= renew || due_by_the_wall_clock };
         if due {
             attempted = Instant::now();
             // Only a store's code can panic, and that leaves the lease as an unanswered call would.

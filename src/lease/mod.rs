@@ -8,6 +8,7 @@ mod keeper;
 #[cfg(test)]
 #[path = "../../tests/support/memory_store.rs"]
 mod memory_store;
+mod pace;
 mod pin;
 #[cfg(test)]
 mod rules_tests;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub(crate) use keeper::Keeper;
+use pace::Pace;
 use skew::SkewGuard;
 
 use crate::clock::millis;
@@ -49,6 +51,7 @@ pub(crate) struct Lease {
     word: Arc<Word>,
     holder: Holder,
     guard: SkewGuard,
+    pace: Pace,
     /// Our last acknowledged write to the node we hold.
     held: Option<Record>,
     /// Whether a write since that one got no answer, and so may have landed or may still land.
@@ -70,7 +73,8 @@ impl Lease {
         let (host, ip) = sys::host_and_ip();
         let holder = Holder::new(&host, &ip, std::process::id());
         let guard = SkewGuard::new(word.clock.now(), word.clock.uptime(), terms.length);
-        Self { store, terms, word, holder, guard, held: None, in_doubt: false, ceiling_millis: 0, spent }
+        let pace = Pace::new(terms.length, Duration::from_millis(word.rules.borrow_millis));
+        Self { store, terms, word, holder, guard, pace, held: None, in_doubt: false, ceiling_millis: 0, spent }
     }
 
     /// Renews the node held; if there is none, or it turns out lost, claims one.
@@ -202,7 +206,7 @@ impl Lease {
     }
 
     fn deadline(&self) -> Instant {
-        Instant::now() + (self.terms.length / 3).clamp(Duration::from_secs(2), Duration::from_secs(5))
+        Instant::now() + self.pace.call
     }
 }
 

@@ -258,6 +258,9 @@ fn a_clock_over_ten_seconds_from_the_stores_writes_nothing() {
         store.faults().clock = Some(clock);
         assert_eq!(node(store.builder()), outcome);
     }
+    store.faults().clock = Some(T + 60_000);
+    let message = claim(store.builder()).err().unwrap().to_string();
+    assert!(message.contains("08:00:00.000Z and the store's 2027-01-15T08:01:00.000Z, over 10 s apart"), "{message}");
 }
 
 #[test]

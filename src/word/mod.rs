@@ -181,7 +181,7 @@ impl Word {
 
     /// The node, unless the word is sealed.
     pub fn node(&self) -> Option<u64> {
-        Some(self.last.load(Relaxed)).filter(|&word| word < SEALED).map(|word| self.rules.node(word))
+        Some(self.last.load(Relaxed)).filter(|&word| word & SEALED == 0).map(|word| self.rules.node(word))
     }
 
     pub fn ceiling(&self) -> u64 {

@@ -95,6 +95,12 @@ fn local_blocks_double_within_a_tick_up_to_a_sixteenth_of_it() {
 }
 
 #[test]
+fn a_local_handle_skips_nothing_with_the_sequence_above_the_node() {
+    let mut local = manual().0.layout(Layout::SONYFLAKE).node(7).build().unwrap().local();
+    assert!((0..256).all(|sequence| local.next_id().ok() == Layout::SONYFLAKE.compose(T, 7, sequence).ok()));
+}
+
+#[test]
 fn a_local_block_is_not_used_after_a_step_back_or_a_close() {
     let (builder, time) = manual();
     let ids = builder.node(1).build().unwrap();

@@ -1,0 +1,43 @@
+//! How often a keeper acts, for a given lease.
+
+use std::time::Duration;
+
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    /// A third of the part of the lease that can't be borrowed, so that there is time for renewals to fail.
+    pub renew: Duration,
+    /// After a failure.
+    pub retry: Duration,
+    /// Between two looks at the wall clock. Looking often notices a jump, as after sleep, with no signal from the ID path.
+    pub look: Duration,
+    /// The time allowed for one store call.
+    pub call: Duration,
+}
+
+impl Pace {
+    pub fn new(lease: Duration, borrow: Duration) -> Self {
+        let renew = lease.saturating_sub(borrow) / 3;
+        Self {
+            renew,
+            retry: (renew / 3).min(Duration::from_secs(1)),
+            look: (renew / 8).clamp(Duration::from_millis(1), Duration::from_millis(100)),
+            call: (lease / 3).clamp(Duration::from_secs(2), Duration::from_secs(5)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Duration, Pace};
+
+    #[test]
+    fn it_follows_the_lease_within_limits() {
+        let millis = |lease, borrow| {
+            let pace = Pace::new(Duration::from_millis(lease), Duration::from_millis(borrow));
+            [pace.renew, pace.retry, pace.look, pace.call].map(|time| time.as_millis())
+        };
+        assert_eq!(millis(720, 0), [240, 80, 30, 2000]);
+        assert_eq!(millis(9000, 8991), [3, 1, 1, 3000]);
+        assert_eq!(millis(60_000, 0), [20_000, 1000, 100, 5000]);
+    }
+}
