@@ -79,7 +79,7 @@ impl Source {
         let hint = self.hint();
         let now = if self.manual { Duration::from_millis(hint) } else { sys::wall() };
         if let Some(ticker) = &self.ticker {
-            ticker.note_demand(hint);
+            ticker.note_demand(&self.published, now);
         }
         let fresh_until = if self.counter.is_some() {
             let nanos_left = 999_999 - u64::from(now.subsec_nanos() % 1_000_000);

@@ -36,10 +36,12 @@ impl Ticker {
         Ok(Self { signals, thread: thread.thread().clone(), generation: fork::generation() })
     }
 
-    /// Keeps the thread running, or wakes it if `hint` shows it parked.
-    pub fn note_demand(&self, hint: u64) {
+    /// Keeps the thread running, or wakes it if it is parked.
+    pub fn note_demand(&self, published: &AtomicU64, now: Duration) {
         self.signals.demand.store(true, Relaxed);
-        if hint == PARKED {
+        // Waking can take milliseconds on a busy machine, so the waker publishes the first time itself. It does so
+        // before it wakes the thread: afterwards, it might leave a time behind a thread that has parked again.
+        if published.fetch_update(Relaxed, Relaxed, |time| (time == PARKED).then(|| super::millis(now))).is_ok() {
             self.thread.unpark();
         }
     }
