@@ -22,7 +22,7 @@ pub(crate) fn millis(time: Duration) -> u64 {
 
 pub(crate) struct Source {
     counter: Option<Counter>,
-    /// The hint where there is no counter. On the system and OS clocks it stays [`PARKED`].
+    /// The hint where there is no counter. On the OS clock it stays [`PARKED`].
     published: Arc<AtomicU64>,
     /// The counter's counts in a millisecond.
     window: u64,
@@ -69,9 +69,14 @@ impl Source {
     /// one from before the reading's millisecond, as when a counter was reset or differs between cores.
     #[inline]
     pub fn is_fresh(&self, fresh_until: u64) -> bool {
-        // The published time is tried first, as the ticker's call is the one short enough to notice a second test.
-        self.published.load(Relaxed) == fresh_until
-            || self.counter.as_ref().is_some_and(|counter| fresh_until.wrapping_sub(counter.read()) < self.window)
+        // Relaxed: see `hint`.
+        let Some(counter) = &self.counter else { return self.published.load(Relaxed) == fresh_until };
+        // This keeps the ticker's test in a straight line. Reading the counter takes long enough to hide a jump.
+        #[cold]
+        #[inline]
+        fn out_of_line() {}
+        out_of_line();
+        fresh_until.wrapping_sub(counter.read()) < self.window
     }
 
     pub fn read(&self) -> Reading {
@@ -83,7 +88,7 @@ impl Source {
         }
         let fresh_until = if self.counter.is_some() {
             let nanos_left = 999_999 - u64::from(now.subsec_nanos() % 1_000_000);
-            hint.saturating_add(self.window.saturating_mul(nanos_left) / 1_000_000).min(Self::STALE)
+            hint.wrapping_add(self.window.saturating_mul(nanos_left) / 1_000_000)
         } else if hint == PARKED {
             Self::STALE
         } else {

@@ -1,12 +1,14 @@
 //! A per-thread handle that takes IDs in blocks.
 
+use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Generator;
 use crate::clock::Source;
 use crate::error::Error;
 use crate::id::Id;
-use crate::word::Reserved;
+use crate::word::{Reserved, Word};
 
 /// Larger blocks gain no speed.
 const MAX_BLOCK_BITS: u32 = 12;
@@ -24,52 +26,64 @@ const SHARE_BITS: u32 = 4;
 /// assert!(mine.next_id()? < mine.next_id()?);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug)]
 pub struct LocalGenerator {
     /// The block's unused IDs, a `step` apart. Not a count, which a call would have to store too.
     block: Range<u64>,
     step: u64,
     fresh_until: u64,
-    /// The block's first ID and the size asked for.
-    last_request: Option<(u64, u64)>,
+    word: Arc<Word>,
+    /// Boxed, so that the cold path gets no pointer into this struct and a caller's loop can keep it in registers.
+    supplier: Box<Supplier>,
+}
+
+struct Supplier {
     generator: Generator,
+    /// The last block's first ID, and the size asked for.
+    last_request: Option<(u64, u64)>,
 }
 
 impl LocalGenerator {
     pub(super) fn new(generator: Generator) -> Self {
-        Self { block: 0..0, step: generator.word.rules.step, fresh_until: Source::STALE, last_request: None, generator }
+        let (word, supplier) = (Arc::clone(&generator.word), Box::new(Supplier { generator, last_request: None }));
+        Self { block: 0..0, step: word.rules.step, fresh_until: Source::STALE, word, supplier }
     }
 
     /// The next ID. It waits out a full tick, as [`Generator::next_id`] does.
     #[inline]
     pub fn next_id(&mut self) -> Result<Id, Error> {
-        if self.block.is_empty() || !self.generator.word.is_fresh(self.fresh_until) {
-            self.refresh()?;
+        if self.block.is_empty() || !self.word.is_fresh(self.fresh_until) {
+            (self.block, self.fresh_until) = self.supplier.refresh(self.block.clone())?;
         }
         let id = self.block.start;
         self.block.start = id + self.step;
         Ok(id.into())
     }
+}
 
-    /// Leaves a block that has an ID of the current tick.
+impl Supplier {
+    /// What is `left` of the last block if that can still be used, or else a new block; and its `fresh_until`.
     #[cold]
-    fn refresh(&mut self) -> Result<(), Error> {
+    fn refresh(&mut self, left: Range<u64>) -> Result<(Range<u64>, u64), Error> {
         let word = &self.generator.word;
         // Blocks start at 1 in each tick and double as they are used up, or quiet threads would waste whole ticks.
         let mut want = 1;
         if let Some((first, size)) = self.last_request
             && let Some(fresh_until) = word.confirm(first)
         {
-            if !self.block.is_empty() {
-                self.fresh_until = fresh_until;
-                return Ok(());
+            if !left.is_empty() {
+                return Ok((left, fresh_until));
             }
             let max_bits = word.rules.layout.sequence_bits().saturating_sub(SHARE_BITS).min(MAX_BLOCK_BITS);
             want = (size * 2).min(1 << max_bits);
         }
         let Reserved { run, fresh_until } = self.generator.reserve(want)?;
-        (self.block, self.fresh_until) = (run.first..run.first + run.count * self.step, fresh_until);
         self.last_request = Some((run.first, want));
-        Ok(())
+        Ok((run.first..run.first + run.count * word.rules.step, fresh_until))
+    }
+}
+
+impl fmt::Debug for LocalGenerator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("LocalGenerator").field(&self.supplier.generator).finish()
     }
 }
