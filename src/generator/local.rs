@@ -65,18 +65,18 @@ impl Supplier {
     #[cold]
     fn refresh(&mut self, left: Range<u64>) -> Result<(Range<u64>, u64), Error> {
         let word = &self.generator.word;
+        let confirmed = self.last_request.and_then(|(first, size)| Some((word.confirm(first)?, size)));
         // Blocks start at 1 in each tick and double as they are used up, or quiet threads would waste whole ticks.
-        let mut want = 1;
-        if let Some((first, size)) = self.last_request
-            && let Some(fresh_until) = word.confirm(first)
-        {
-            if !left.is_empty() {
-                return Ok((left, fresh_until));
+        let (want, Reserved { run, fresh_until }) = match confirmed {
+            Some((fresh_until, _)) if !left.is_empty() => return Ok((left, fresh_until)),
+            Some((_, size)) => {
+                let max_bits = word.rules.layout.sequence_bits().saturating_sub(SHARE_BITS).min(MAX_BLOCK_BITS);
+                let want = (size * 2).min(1 << max_bits);
+                (want, self.generator.reserve(want)?)
             }
-            let max_bits = word.rules.layout.sequence_bits().saturating_sub(SHARE_BITS).min(MAX_BLOCK_BITS);
-            want = (size * 2).min(1 << max_bits);
-        }
-        let Reserved { run, fresh_until } = self.generator.reserve(want)?;
+            // By the true time: a lagging ticker would offer the old tick again, one ID at a time.
+            None => (1, self.generator.reserve_waiting(1)?),
+        };
         self.last_request = Some((run.first, want));
         Ok((run.first..run.first + run.count * word.rules.step, fresh_until))
     }

@@ -123,7 +123,7 @@ impl Word {
     /// Whether a [`Reserved::fresh_until`] still holds, in a process that may issue.
     #[inline]
     pub fn is_fresh(&self, fresh_until: u64) -> bool {
-        self.clock.is_fresh(fresh_until) && self.owner.load(Relaxed) == fork::generation()
+        self.owner.load(Relaxed) == fork::generation() && self.clock.is_fresh(fresh_until)
     }
 
     /// A new `fresh_until` for a reserved ID, if by the true time its tick is still current.
