@@ -1,0 +1,35 @@
+//! Instructions per ID, which a noisy machine doesn't blur: `cargo bench -p floeid-benches --bench instructions`.
+//!
+//! It runs itself under valgrind's callgrind, and counts only inside the measuring loop, the loop's own included.
+
+use std::env;
+use std::process::Command;
+
+use floeid_benches::contenders;
+
+const IDS: usize = 2_000_000;
+const COUNTED: [&str; 7] =
+    ["floeid", "floeid leased", "floeid ticker", "floeid local, ticker", "floeid batch", "ferroid", "snowflake_me"];
+
+fn main() {
+    if let Ok(name) = env::var("FLOEID_CONTENDER") {
+        contenders().iter().find(|contender| contender.name == name).unwrap().time(1, IDS);
+        return;
+    }
+    println!("| | instructions per ID |\n|---|--:|");
+    for name in COUNTED {
+        let mut callgrind = Command::new("valgrind");
+        callgrind.args([
+            "--tool=callgrind",
+            "--callgrind-out-file=/dev/null",
+            "--toggle-collect=floeid_benches::repeat",
+        ]);
+        let output =
+            callgrind.arg(env::current_exe().unwrap()).env("FLOEID_CONTENDER", name).output().expect("valgrind");
+        let report = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{report}");
+        let count: f64 =
+            report.lines().find_map(|line| line.split_once("Collected : ")?.1.trim().parse().ok()).unwrap();
+        println!("| {name} | {:.1} |", count / IDS as f64);
+    }
+}
