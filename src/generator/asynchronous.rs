@@ -10,7 +10,8 @@ impl Generator {
     /// [`Generator::next_id`] for async code: on a full tick it lets other tasks run. Needs the `tokio` feature.
     ///
     /// [`Wait::Spin`](crate::Wait::Spin) yields until the next tick; [`Wait::Sleep`](crate::Wait::Sleep), and any wait
-    /// over a millisecond, uses tokio's timer. Cancelling it loses nothing.
+    /// over a millisecond, uses tokio's timer, which rounds up to a millisecond and so can sleep through a tick.
+    /// Cancelling it loses nothing.
     ///
     /// # Panics
     ///

@@ -145,5 +145,6 @@ fn the_types_fit_a_service() {
     fn shareable<S: Send + Sync + Clone + std::panic::UnwindSafe + std::fmt::Debug + 'static>() {}
     shareable::<(Generator, Clock, ManualClock, Error, floeid::BuildError, floeid::Status, floeid::FileStore)>();
     assert!(size_of::<Result<Id, Error>>() <= 24);
-    assert!(format!("{:?}", manual().0.node(7).build().unwrap()).contains("node: Some(7)"));
+    let ids = manual().0.node(7).build().unwrap();
+    assert!([format!("{ids:?}"), format!("{:?}", ids.local())].iter().all(|text| text.contains("node: Some(7)")));
 }
