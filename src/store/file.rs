@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Record, Service, Store, StoreError, StoreErrorKind};
+use super::{Checkup, Record, Service, Store, StoreError, StoreErrorKind};
 
 /// More than any record takes; the rest of a longer file isn't read, which fails its checksum.
 const MAX_FILE_BYTES: u64 = 4096;
@@ -15,8 +15,8 @@ const LOCK_WAIT: Duration = Duration::from_secs(1);
 
 /// A [`Store`] in a folder on a local disk. IDs are unique among the processes that share that folder.
 ///
-/// Each service has a subfolder with a `layout` file and one `NODE.lease` file for each node ever used. The folder is
-/// created when needed, and must outlive the processes: in a container, put it on a volume.
+/// Each service has a subfolder with a `layout` file, one `NODE.lease` file for each node ever used, and a `note`. The
+/// folder is created when needed, and must outlive the processes: in a container, put it on a volume.
 ///
 /// ```
 /// use floeid::{FileStore, Generator};
@@ -43,6 +43,10 @@ impl FileStore {
 
     fn folder(&self, service: &Service) -> Result<PathBuf, StoreError> {
         Ok(self.folder.clone()?.join(service.as_str()))
+    }
+
+    fn note_path(&self, service: &Service) -> Result<PathBuf, StoreError> {
+        Ok(self.folder(service)?.join("note"))
     }
 
     fn record_path(&self, service: &Service, node: u64) -> Result<PathBuf, StoreError> {
@@ -103,6 +107,25 @@ impl Store for FileStore {
 
     fn clock_millis(&mut self, _: &Service, _: Instant) -> Result<Option<u64>, StoreError> {
         Ok(None)
+    }
+
+    fn checkup(&mut self, service: &Service, _: Instant) -> Result<Checkup, StoreError> {
+        Ok(Checkup::new(None).with_note(read_text(&self.note_path(service)?)?))
+    }
+
+    fn replace_note(
+        &mut self,
+        service: &Service,
+        expected: Option<&str>,
+        new: &str,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        let path = self.note_path(service)?;
+        let Some(_lock) = Lock::take(&path, deadline.min(Instant::now() + LOCK_WAIT))? else { return Ok(false) };
+        if read_text(&path)?.as_deref() != expected {
+            return Ok(false);
+        }
+        replace(&path, new).map(|()| true)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Use this module to list who holds which node, or to keep leases in a system of your own. The rules that make
 //! leases safe live in the engine; a store only reads, lists and compares-and-sets.
 
+mod checkup;
 pub(crate) mod envelope;
 mod error;
 mod file;
@@ -11,12 +12,13 @@ mod service;
 
 use std::time::Instant;
 
+pub use checkup::Checkup;
 pub use error::{StoreError, StoreErrorKind};
 pub use file::FileStore;
 pub use record::{Holder, Record};
 pub use service::Service;
 
-/// Keeps one [`Record`] for each service and node, and one layout text for each service.
+/// Keeps one [`Record`] for each service and node, and a layout text and a note for each service.
 ///
 /// A generator calls its store from a thread of its own, never from an async runtime's and never for an ID. What an
 /// implementation must do:
@@ -25,6 +27,9 @@ pub use service::Service;
 /// - Report a record that it can't read as an error, never as absent.
 /// - Return by `deadline`, with an error if need be, and reconnect by itself on a later call.
 /// - Keep passwords out of its errors.
+///
+/// A store that can lose writes after all, such as a database with a lagging replica, should also implement
+/// [`checkup`](Self::checkup) and [`replace_note`](Self::replace_note). A store that wraps another must pass both on.
 pub trait Store: Send + 'static {
     /// Stores `layout` for the service unless it has one, in one atomic step. Returns the text now stored.
     fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError>;
@@ -49,6 +54,31 @@ pub trait Store: Send + 'static {
 
     /// The time on the store's server in Unix milliseconds; `None` if the store runs on this host's clock.
     fn clock_millis(&mut self, service: &Service, deadline: Instant) -> Result<Option<u64>, StoreError>;
+
+    /// The clock, the service's note and the store's incarnation, all from one server and in one request if possible.
+    ///
+    /// A generator calls this in place of [`clock_millis`](Self::clock_millis) before each write. If the answer has an
+    /// incarnation, it calls it after the write too. The default gives only the clock: generators then can't warn each
+    /// other of lost writes, or share the floor that [`after`](crate::GeneratorBuilder::after) sets.
+    fn checkup(&mut self, service: &Service, deadline: Instant) -> Result<Checkup, StoreError> {
+        self.clock_millis(service, deadline).map(Checkup::new)
+    }
+
+    /// Writes the service's note if it is still `expected`, or is absent for `None`. The outcomes are those of
+    /// [`compare_and_set`](Self::compare_and_set).
+    ///
+    /// A note is one line of up to 2,000 printable ASCII characters, which only the engine reads. It is neither a record
+    /// nor the layout, and [`list`](Self::list) leaves it out. This is called only if [`Checkup::keeps_notes`] is true.
+    fn replace_note(
+        &mut self,
+        service: &Service,
+        expected: Option<&str>,
+        new: &str,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        let _ = (service, expected, new, deadline);
+        Err(StoreError::new(StoreErrorKind::InvalidInput, "this store keeps no notes: implement `Store::replace_note`"))
+    }
 }
 
 impl<S: Store + ?Sized> Store for Box<S> {
@@ -76,5 +106,19 @@ impl<S: Store + ?Sized> Store for Box<S> {
 
     fn clock_millis(&mut self, service: &Service, deadline: Instant) -> Result<Option<u64>, StoreError> {
         (**self).clock_millis(service, deadline)
+    }
+
+    fn checkup(&mut self, service: &Service, deadline: Instant) -> Result<Checkup, StoreError> {
+        (**self).checkup(service, deadline)
+    }
+
+    fn replace_note(
+        &mut self,
+        service: &Service,
+        expected: Option<&str>,
+        new: &str,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        (**self).replace_note(service, expected, new, deadline)
     }
 }
