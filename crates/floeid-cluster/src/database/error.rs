@@ -39,6 +39,16 @@ pub(crate) fn is_missing_table(error: &sqlx::Error) -> bool {
     })
 }
 
+/// Whether the server lacks a function, view or variable that the statement names, or keeps it from this user.
+pub(crate) fn is_unsupported(error: &sqlx::Error) -> bool {
+    error.as_database_error().is_some_and(|refusal| {
+        let code = code(refusal);
+        let mysql = ["1064", "1109", "1142", "1146", "1193", "1227", "1235", "1305"];
+        ["0A", "42", "XX000"].iter().any(|class| code.starts_with(class))
+            || code.strip_prefix("mysql ").is_some_and(|number| mysql.contains(&number))
+    })
+}
+
 pub(crate) fn is_duplicate_key(error: &sqlx::Error) -> bool {
     error.as_database_error().is_some_and(DatabaseError::is_unique_violation)
 }

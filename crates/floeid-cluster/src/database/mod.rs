@@ -9,7 +9,7 @@ use floeid::store::StoreError;
 use sqlx::pool::PoolOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions};
 
-pub(crate) use error::{is_duplicate_key, is_missing_table};
+pub(crate) use error::{is_duplicate_key, is_missing_table, is_unsupported};
 use options::Options;
 
 /// sqlx's default of 30 s would keep callers waiting long after they could have been told.

@@ -1,5 +1,6 @@
 //! Leases in a SQL table.
 
+mod checkup;
 mod row;
 mod statement;
 
@@ -8,8 +9,9 @@ use std::ops::RangeInclusive;
 use std::pin::Pin;
 use std::time::Instant;
 
-use floeid::store::{Record, Service, Store, StoreError, StoreErrorKind};
+use floeid::store::{Checkup, Record, Service, Store, StoreError, StoreErrorKind};
 
+use self::checkup::Detail;
 use self::row::{LAYOUT_NODE, Row, bigint};
 use self::statement::Table;
 use crate::blocking::Blocking;
@@ -73,7 +75,7 @@ impl SqlStore {
                 }
             }
             let connection = database.connect().await.map_err(|error| database.error(&error))?;
-            let mut table = Table { connection, dialect: database.dialect() };
+            let mut table = Table { connection, dialect: database.dialect(), detail: Detail::Full };
             let answer = statement(&mut table, arguments).await.map_err(|error| database.error(&error))?;
             *kept = Some(table);
             doubt.filter(|_| !stands_alone(&answer)).map_or(Ok(answer), Err)
@@ -161,9 +163,40 @@ impl Store for SqlStore {
         self.write(service, expected, &Row::of_record(new)?, deadline)
     }
 
-    fn clock_millis(&mut self, _: &Service, deadline: Instant) -> Result<Option<u64>, StoreError> {
-        let millis = self.run(deadline, &(), |table, ()| Box::pin(table.clock_millis()), |_| true)?;
-        Ok(millis.map(|millis| u64::try_from(millis).unwrap_or(0)))
+    fn clock_millis(&mut self, service: &Service, deadline: Instant) -> Result<Option<u64>, StoreError> {
+        Ok(self.checkup(service, deadline)?.clock_millis())
+    }
+
+    fn checkup(&mut self, service: &Service, deadline: Instant) -> Result<Checkup, StoreError> {
+        // Connecting would create the file.
+        if self.table.is_none() && self.database.is_absent_file() {
+            return Ok(Checkup::new(None).with_note(None));
+        }
+        let answer = self.run(deadline, service, |table, service| Box::pin(table.checkup(service)), |_| true)?;
+        let place = self.database.place();
+        if checkup::is_read_only(&answer) {
+            // A new connection may reach the server that has taken over.
+            self.table = None;
+            let message = "the server is a standby, or read-only. Point the URL at the primary server";
+            return Err(StoreError::new(StoreErrorKind::Unavailable, message).at(place));
+        }
+        checkup::read(&answer).map_err(|error| error.at(format_args!("{place}: floeid_leases, service {service}")))
+    }
+
+    fn replace_note(
+        &mut self,
+        service: &Service,
+        expected: Option<&str>,
+        new: &str,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        let Some(expected) = expected else { return self.write(service, None, &Row::of_note(new), deadline) };
+        self.run(
+            deadline,
+            &(service, expected, new),
+            |table, (service, expected, new)| Box::pin(table.update_note(service, expected, new)),
+            |written| *written,
+        )
     }
 }
 

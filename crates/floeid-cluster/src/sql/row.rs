@@ -6,6 +6,8 @@ use sqlx::{ColumnIndex, Decode, Type};
 pub(super) const FORMAT: i64 = 1;
 /// The `node` of the row that holds a service's layout.
 pub(super) const LAYOUT_NODE: i64 = -1;
+/// The `node` of the row that holds a service's note. Release 1 reads no node below -1.
+pub(super) const NOTE_NODE: i64 = -2;
 
 pub(super) struct Row {
     pub(super) node: i64,
@@ -20,8 +22,17 @@ pub(super) struct Row {
 
 impl Row {
     pub(super) fn of_layout(layout: &str) -> Self {
-        let layout = Some(layout.to_owned());
-        Self { node: LAYOUT_NODE, version: 0, token: 0, reserved_until_ms: 0, host: None, ip: None, pid: None, layout }
+        // The token tells this row from one that stood here before the table was emptied.
+        Self { token: fastrand::i64(1..), ..Self::of_text(LAYOUT_NODE, layout) }
+    }
+
+    pub(super) fn of_note(note: &str) -> Self {
+        Self::of_text(NOTE_NODE, note)
+    }
+
+    fn of_text(node: i64, text: &str) -> Self {
+        let layout = Some(text.to_owned());
+        Self { node, version: 0, token: 0, reserved_until_ms: 0, host: None, ip: None, pid: None, layout }
     }
 
     pub(super) fn of_record(record: &Record) -> Result<Self, StoreError> {

@@ -3,10 +3,11 @@
 use std::ops::RangeInclusive;
 
 use floeid::store::{Service, StoreError};
-use sqlx::{AssertSqlSafe, Executor};
+use sqlx::{AssertSqlSafe, Executor, Row as _};
 
-use super::row::{FORMAT, Row};
-use crate::database::{Connection, Dialect, is_duplicate_key, is_missing_table, with_driver};
+use super::checkup::{self, Detail};
+use super::row::{FORMAT, NOTE_NODE, Row};
+use crate::database::{Connection, Dialect, is_duplicate_key, is_missing_table, is_unsupported, with_driver};
 
 const CREATE: &str = include_str!("table.sql");
 
@@ -24,6 +25,7 @@ const UPDATE: &str = "UPDATE floeid_leases SET version = ?, token = ?, reserved_
 pub(super) struct Table {
     pub(super) connection: Connection,
     pub(super) dialect: Dialect,
+    pub(super) detail: Detail,
 }
 
 impl Table {
@@ -64,18 +66,50 @@ impl Table {
         }
     }
 
-    /// `None` for SQLite, which has no clock but this host's.
-    pub(super) async fn clock_millis(&mut self) -> Result<Option<i64>, sqlx::Error> {
-        let sql = match self.dialect {
-            #[cfg(feature = "postgres")]
-            Dialect::Postgres => "SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)",
-            // Not UNIX_TIMESTAMP(NOW()), which is an hour off when the session's zone repeats an hour.
+    /// The answer to the checkup's statement, in as much detail as the server allows.
+    pub(super) async fn checkup(&mut self, service: &Service) -> Result<Vec<Option<String>>, sqlx::Error> {
+        // A service's name has only letters, digits, `-`, `_` and `.`.
+        let (mut detail, mut service) = (self.detail, Some(format!("'{service}'")));
+        loop {
+            let sql = AssertSqlSafe(checkup::statement(self.dialect, detail, service.as_deref()));
+            let answer = with_driver!(Connection, &mut self.connection, |connection| {
+                let rows = sqlx::raw_sql(sql).fetch_all(connection).await;
+                rows.and_then(|rows| {
+                    let cells = rows.iter().flat_map(|row| (0..row.len()).map(|index| row.try_get_unchecked(index)));
+                    cells.collect::<Result<Vec<Option<String>>, _>>()
+                })
+            });
+            match (answer, detail.less()) {
+                (Err(error), _) if is_missing_table(&error) && service.is_some() => service = None,
+                (Err(error), Some(less)) if is_unsupported(&error) => detail = less,
+                (answer, _) => return answer.inspect(|_| self.detail = detail),
+            }
+        }
+    }
+
+    /// Replaces the service's note if it is exactly `expected`.
+    pub(super) async fn update_note(
+        &mut self,
+        service: &Service,
+        expected: &str,
+        new: &str,
+    ) -> Result<bool, sqlx::Error> {
+        // MySQL's usual collations take upper and lower case for the same.
+        let note = match self.dialect {
             #[cfg(feature = "mysql")]
-            Dialect::MySql => "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01 00:00:00', UTC_TIMESTAMP(6)) DIV 1000",
-            #[cfg(feature = "sqlite")]
-            Dialect::Sqlite => "SELECT NULL",
+            Dialect::MySql => "CAST(layout AS BINARY)",
+            #[cfg(any(feature = "postgres", feature = "sqlite"))]
+            _ => "layout",
         };
-        with_driver!(Connection, &mut self.connection, |connection| sqlx::query_scalar(sql).fetch_one(connection).await)
+        let sql = self.dialect.with_placeholders(&format!(
+            "UPDATE floeid_leases SET layout = ? \
+             WHERE service = ? AND node = {NOTE_NODE} AND format_version = {FORMAT} AND {note} = ?"
+        ));
+        let written = with_driver!(Connection, &mut self.connection, |connection| {
+            let query = sqlx::query(sql).bind(new).bind(service.as_str()).bind(expected);
+            query.execute(connection).await.map(|done| done.rows_affected() == 1)
+        });
+        written.or_else(|error| if is_missing_table(&error) { Ok(false) } else { Err(error) })
     }
 
     async fn try_write(

@@ -7,7 +7,7 @@ mod url;
 use std::fmt;
 use std::time::Instant;
 
-use floeid::store::{Record, Service, Store, StoreError, StoreErrorKind};
+use floeid::store::{Checkup, Record, Service, Store, StoreError, StoreErrorKind};
 use zookeeper_client::Client;
 
 use self::session::{Fault, Session};
@@ -59,6 +59,26 @@ impl ZooKeeperStore {
     ) -> Result<T, StoreError> {
         self.blocking.run(&self.session.ensemble.place(), deadline, self.session.run(&tree.path, operation))
     }
+
+    /// Runs a conditional write, which says whether it wrote.
+    fn write<F: Future<Output = Result<bool, Fault>> + Send>(
+        &mut self,
+        tree: &Tree,
+        deadline: Instant,
+        mut operation: impl FnMut(Client) -> F + Send,
+    ) -> Result<bool, StoreError> {
+        let mut attempts = 0;
+        let written = self.run(tree, deadline, |client| {
+            attempts += 1;
+            operation(client)
+        })?;
+        // The first attempt may have written after all, so after a retry "not written" proves nothing.
+        if !written && attempts > 1 {
+            let message = "the connection broke during a write. Check the network to ZooKeeper";
+            return Err(StoreError::new(StoreErrorKind::Unavailable, message).at(self.session.ensemble.place()));
+        }
+        Ok(written)
+    }
 }
 
 impl Store for ZooKeeperStore {
@@ -84,22 +104,28 @@ impl Store for ZooKeeperStore {
         new: &Record,
         deadline: Instant,
     ) -> Result<bool, StoreError> {
-        let (tree, mut attempts) = (self.tree(service), 0);
-        let written = self.run(&tree, deadline, |client| {
-            attempts += 1;
-            tree.compare_and_set(client, expected, new)
-        })?;
-        // The record may have moved because the first attempt arrived after all.
-        if !written && attempts > 1 {
-            let message = "the connection broke during a write. Check the network to ZooKeeper";
-            return Err(StoreError::new(StoreErrorKind::Unavailable, message).at(self.session.ensemble.place()));
-        }
-        Ok(written)
+        let tree = self.tree(service);
+        self.write(&tree, deadline, |client| tree.compare_and_set(client, expected, new))
     }
 
     fn clock_millis(&mut self, service: &Service, deadline: Instant) -> Result<Option<u64>, StoreError> {
+        Ok(self.checkup(service, deadline)?.clock_millis())
+    }
+
+    fn checkup(&mut self, service: &Service, deadline: Instant) -> Result<Checkup, StoreError> {
         let tree = self.tree(service);
-        self.run(&tree, deadline, |client| tree.clock_millis(client)).map(Some)
+        self.run(&tree, deadline, |client| tree.checkup(client))
+    }
+
+    fn replace_note(
+        &mut self,
+        service: &Service,
+        expected: Option<&str>,
+        new: &str,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        let tree = self.tree(service);
+        self.write(&tree, deadline, |client| tree.replace_note(client, expected, new))
     }
 }
 

@@ -3,9 +3,10 @@
 //! - `layout`: the pinned layout.
 //! - `lease-<node>`: the record. It alone says who may issue what.
 //! - `holder-<node>`: ephemeral, for operators.
+//! - `note`: what the service's generators tell each other.
 //! - `clock`: empty; written to learn the leader's time.
 
-use floeid::store::{Holder, Record, Service, StoreError};
+use floeid::store::{Checkup, Holder, Record, Service, StoreError};
 use zookeeper_client::{Acl, Acls, AuthId, Client, CreateMode, Error, MultiWriteError, MultiWriter, Permission, Stat};
 
 use super::session::Fault;
@@ -95,13 +96,33 @@ impl Tree {
         }
     }
 
-    pub(super) async fn clock_millis(&self, client: Client) -> Result<u64, Fault> {
-        let path = format!("{}/clock", self.path);
+    pub(super) async fn checkup(&self, client: Client) -> Result<Checkup, Fault> {
+        let (clock_path, note_path) = (format!("{}/clock", self.path), self.note_path());
         loop {
-            if let Some(stat) = absent_as_none(client.set_data(&path, &[], None).await)? {
-                return Ok(u64::try_from(stat.mtime).unwrap_or(0));
+            // One round trip. A session's requests run in order, so after the write even a follower's note is current.
+            let (clock, note) = (client.set_data(&clock_path, &[], None), client.get_data(&note_path));
+            let (clock, note) = (absent_as_none(clock.await)?, absent_as_none(note.await)?);
+            if let Some(clock) = clock {
+                let note = note.map(|(data, _)| text(&data).map(str::to_owned)).transpose();
+                let note = note.map_err(|error| Fault::Content(error.at(&note_path)))?;
+                return Ok(Checkup::new(Some(u64::try_from(clock.mtime).unwrap_or(0))).with_note(note));
             }
-            self.create(&client, &path, &[]).await?;
+            self.create(&client, &clock_path, &[]).await?;
+        }
+    }
+
+    pub(super) async fn replace_note(&self, client: Client, expected: Option<&str>, new: &str) -> Result<bool, Fault> {
+        let path = self.note_path();
+        let Some(expected) = expected else { return Ok(self.create(&client, &path, new.as_bytes()).await?) };
+        loop {
+            let found = fresh_data(&client, &path).await?.filter(|(data, _)| data == expected.as_bytes());
+            let Some((_, stat)) = found else { return Ok(false) };
+            match client.set_data(&path, new.as_bytes(), Some(stat.version)).await {
+                Ok(_) => return Ok(true),
+                // Another writer came between: look again.
+                Err(Error::BadVersion | Error::NoNode) => {}
+                Err(error) => return Err(error.into()),
+            }
         }
     }
 
@@ -157,6 +178,10 @@ impl Tree {
 
     fn acls(&self) -> Acls<'static> {
         if self.authenticated { Acls::creator_all() } else { Acls::anyone_all() }
+    }
+
+    fn note_path(&self) -> String {
+        format!("{}/note", self.path)
     }
 
     fn lease_path(&self, node: u64) -> String {

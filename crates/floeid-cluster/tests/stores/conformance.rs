@@ -16,6 +16,8 @@ on_backends!(
         racing_writers_lose_no_update,
         racing_pins_agree,
         services_are_apart,
+        a_note_is_replaced_only_if_it_is_the_expected_one,
+        racing_notes_have_one_winner,
         the_clock_is_the_servers,
         a_damaged_record_is_an_error,
         an_emptied_record_is_an_error,
@@ -124,11 +126,50 @@ fn services_are_apart(site: Site) {
     assert_eq!(store.list(&alike, soon()), Ok(vec![record(0, 1, 2)]));
 }
 
+fn a_note_is_replaced_only_if_it_is_the_expected_one(site: Site) {
+    let ((mut store, service), (mut other, _)) = (site.open(), site.open());
+    let mut note = || other.checkup(&service, soon()).unwrap().note().map(str::to_owned);
+    assert!(store.checkup(&service, soon()).unwrap().keeps_notes());
+    assert_eq!(store.replace_note(&service, Some("first"), "second", soon()), Ok(false));
+    assert_eq!(note(), None);
+
+    assert_eq!(store.replace_note(&service, None, "first", soon()), Ok(true));
+    for stale in [None, Some("First"), Some("first "), Some("")] {
+        assert_eq!(store.replace_note(&service, stale, "second", soon()), Ok(false), "{stale:?}");
+    }
+    assert_eq!(store.replace_note(&service, Some("first"), "first", soon()), Ok(true));
+    assert_eq!(note().as_deref(), Some("first"));
+
+    let longest: String = ('!'..='~').chain([' ']).cycle().take(2000).collect();
+    assert_eq!(store.replace_note(&service, Some("first"), &longest, soon()), Ok(true));
+    assert_eq!(note().as_ref(), Some(&longest));
+    assert_eq!(store.replace_note(&service, Some(&longest), "third", soon()), Ok(true));
+
+    assert_eq!(store.list(&service, soon()), Ok(Vec::new()), "a note is no record");
+    assert_eq!(store.pin_layout(&service, "layout", soon()).unwrap(), "layout");
+    let neighbour = format!("{service}2").parse().unwrap();
+    assert_eq!(store.checkup(&neighbour, soon()).unwrap().note(), None);
+}
+
+fn racing_notes_have_one_winner(site: Site) {
+    let mut expected = None;
+    for round in 0..3 {
+        let winners = race(|number| {
+            let ((mut store, service), new) = (site.open(), format!("round {round}, racer {number}"));
+            store.replace_note(&service, expected.as_deref(), &new, soon()).unwrap().then_some(new)
+        });
+        let (mut store, service) = site.open();
+        expected = store.checkup(&service, soon()).unwrap().note().map(str::to_owned);
+        assert_eq!(Vec::from_iter(winners.into_iter().flatten()), [expected.clone().unwrap()]);
+    }
+}
+
 fn the_clock_is_the_servers(site: Site) {
     let (mut store, service) = site.open();
     for _ in 0..2 {
         let before = now_millis();
-        let clock = store.clock_millis(&service, soon()).unwrap();
+        let clock = store.checkup(&service, soon()).unwrap().clock_millis();
+        assert!(store.clock_millis(&service, soon()).unwrap() >= clock);
         assert_eq!(clock.is_some(), site.backend.server().is_some());
         // ZooKeeper and PostgreSQL round.
         assert!(clock.is_none_or(|millis| (before - 1..=now_millis() + 1).contains(&millis)), "{clock:?}");

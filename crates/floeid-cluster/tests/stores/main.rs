@@ -20,6 +20,7 @@ macro_rules! on_backends {
 mod conformance;
 mod fixture;
 mod generator;
+mod incarnation;
 mod network;
 mod sql;
 #[path = "../support/mod.rs"]

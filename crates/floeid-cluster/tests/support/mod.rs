@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 pub use private::PrivateServer;
 pub use proxy::Proxy;
 pub use site::{Backend, Site};
-pub use sql::{execute, fresh_database, select_number, try_execute};
+pub use sql::{execute, fresh_database, limited_user, select_number, try_execute};
 
 /// How long a test waits for something that should happen at once, on a machine that may be overloaded.
 pub const PATIENCE: Duration = Duration::from_secs(60);

@@ -11,6 +11,16 @@ pub fn fresh_database(server_url: &str) -> String {
     url.into()
 }
 
+/// Creates a user who has only `rights` on `table`, and returns `url` with that login.
+pub fn limited_user(url: &str, rights: &str, table: &str) -> String {
+    let user = super::unique_name("user");
+    let password = if url.starts_with("postgres") { "PASSWORD" } else { "IDENTIFIED BY" };
+    execute(url, &format!("CREATE USER {user} {password} 'secret'; GRANT {rights} ON {table} TO {user}"));
+    let mut url = url::Url::parse(url).unwrap();
+    url.set_username(&user).and(url.set_password(Some("secret"))).unwrap();
+    url.into()
+}
+
 /// Runs statements separated by `;`.
 #[track_caller]
 pub fn execute(url: &str, sql: &str) {
