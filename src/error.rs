@@ -7,16 +7,16 @@ use crate::date::Utc;
 
 /// The most IDs in one batch.
 pub(crate) const MAX_BATCH: usize = 1_000_000;
+const LEASE_RETRY: Duration = Duration::from_millis(100);
 
 /// Why a generator issued no ID. The generator is left as it was, so a later call is always safe.
 ///
 /// ```
 /// use floeid::Error;
 ///
-/// fn worth_retrying(error: Error) -> bool {
-///     matches!(error, Error::SequenceExhausted { .. } | Error::ClockMovedBackwards { .. } | Error::LeaseExpired)
-/// }
-/// assert!(!worth_retrying(Error::Closed));
+/// let full = Error::SequenceExhausted { retry_after: std::time::Duration::from_micros(250) };
+/// assert_eq!((full.is_transient(), full.retry_after().map(|wait| wait.as_micros())), (true, Some(250)));
+/// assert_eq!((Error::Closed.is_transient(), Error::Closed.retry_after()), (false, None));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -46,14 +46,37 @@ pub enum Error {
     LeaseExpired,
     /// The generator was closed.
     Closed,
-    /// The generator was inherited through `fork()`, and would repeat the parent's IDs. Build a new one, with a
-    /// store or on another node.
+    /// The generator was inherited through `fork()`, and would repeat the parent's IDs. Build a new one: on the
+    /// parent's store and service or, if the parent's node is fixed, on a node that no other process has.
     Forked,
     /// More than [`Generator::MAX_BATCH`](crate::Generator::MAX_BATCH) IDs were asked for at once.
     BatchTooLarge {
         /// How many were asked for.
         requested: usize,
     },
+}
+
+impl Error {
+    /// Whether the fault clears by itself, so that the same call is worth making again.
+    pub fn is_transient(&self) -> bool {
+        self.retry_after().is_some()
+    }
+
+    /// How long to wait before calling again; `None` if waiting won't help.
+    ///
+    /// Nobody knows when a store will be back, so for [`LeaseExpired`](Self::LeaseExpired) it is a pause between tries.
+    pub fn retry_after(&self) -> Option<Duration> {
+        match *self {
+            Self::ClockMovedBackwards { by } => Some(by),
+            Self::SequenceExhausted { retry_after } => Some(retry_after),
+            Self::LeaseExpired => Some(LEASE_RETRY),
+            Self::EpochExhausted { .. }
+            | Self::BeforeEpoch { .. }
+            | Self::Closed
+            | Self::Forked
+            | Self::BatchTooLarge { .. } => None,
+        }
+    }
 }
 
 impl fmt::Display for Error {
@@ -65,9 +88,12 @@ impl fmt::Display for Error {
             Self::SequenceExhausted { retry_after } => {
                 write!(f, "this tick has no IDs left; try again when the clock has moved on by {retry_after:?}")
             }
-            Self::EpochExhausted { last_millis } => {
-                write!(f, "the layout ran out of time on {}; use one with more time bits", Utc(last_millis))
-            }
+            Self::EpochExhausted { last_millis } => write!(
+                f,
+                "the layout ran out of time on {}; check the clock. Another layout or epoch can repeat the old IDs, so \
+                 start one only with `after` (--after) set to the highest of them, which refuses it if it would",
+                Utc(last_millis)
+            ),
             Self::BeforeEpoch { epoch_millis } => {
                 write!(f, "the clock is before the layout's epoch, {}; check both", Utc(epoch_millis))
             }
@@ -76,7 +102,8 @@ impl fmt::Display for Error {
             }
             Self::Closed => f.write_str("the generator is closed"),
             Self::Forked => f.write_str(
-                "the generator was inherited through fork(); build a new one, with a store or on another node",
+                "the generator was inherited through fork(); build a new one on the parent's store and service or, if \
+                 the parent's node is fixed, on a node that no other process has",
             ),
             Self::BatchTooLarge { requested } => {
                 write!(f, "a batch of {requested} IDs is too large; ask for 0 to {MAX_BATCH} at a time")

@@ -13,7 +13,7 @@
 //! # Promises
 //!
 //! 1. **Never twice.** With a [store](GeneratorBuilder::store), whatever any clock does. With a
-//!    [fixed node](GeneratorBuilder::node), while no other generator has it and the clock at start is past its last ID.
+//!    [fixed node](GeneratorBuilder::node), while no other process has it and the clock at start is past its last ID.
 //! 2. **Always upward.** A call that starts after another has returned gets a larger ID. A [`LocalGenerator`] promises
 //!    this among its own IDs.
 //! 3. **True time.** An ID's timestamp is the wall clock's, to about a tick. It leads only by the
@@ -32,6 +32,7 @@
 //! | `serde` | [`Id`] as a string in JSON, and the `as_number` adapter |
 //! | `sqlx09` | [`Id`] as a `BIGINT` in sqlx 0.9 |
 //! | `tokio` | `Generator::next_id_async` and `Generator::next_batch_async` |
+//! | `tracing` | an event for each claim, failed renewal, lost node, loss of writes and release, with the target `floeid::lease` |
 
 mod builder;
 mod clock;
@@ -53,6 +54,7 @@ pub use generator::{Batch, Generator, LocalGenerator, Status, Wait};
 pub use id::serde::as_number;
 pub use id::{Encoded, Encoding, Id, ParseEncodingError, ParseIdError, ParseIdErrorKind, SignError};
 pub use layout::{Decoded, Layout, LayoutBuilder, LayoutError};
+pub use lease::{reserve_nodes, unreserve_nodes};
 pub use store::{FileStore, Store};
 #[cfg(floeid_loom)]
 pub use sys::model;

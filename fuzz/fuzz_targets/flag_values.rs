@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     // Random text rarely starts with a date, so it is also tried after one.
     for text in [text.to_owned(), format!("2026-03-01{text}")] {
         let millis = values::unix_millis(&text).ok();
-        assert_eq!(values::epoch(&text).ok(), millis.and_then(|millis| millis.try_into().ok()));
+        assert_eq!(values::time_since_1970(&text).ok(), millis.and_then(|millis| millis.try_into().ok()));
         if let Some(time) =
             millis.filter(|&millis| millis >= 0).and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok())
         {

@@ -88,6 +88,21 @@ pub(crate) fn host_and_ip() -> (String, String) {
     Default::default()
 }
 
+/// Models run side by side, each on an OS thread of its own.
+pub(crate) type MachineId = std::thread::ThreadId;
+
+pub(crate) fn machine_id() -> MachineId {
+    std::thread::current().id()
+}
+
+/// Counts, as loom needs each execution to repeat exactly.
+pub(crate) fn random() -> u64 {
+    loom::lazy_static! {
+        static ref DRAWN: std::sync::atomic::AtomicU64 = 1.into();
+    }
+    DRAWN.fetch_add(1, Relaxed)
+}
+
 pub(crate) fn wall() -> Duration {
     Duration::from_millis(model::clock())
 }

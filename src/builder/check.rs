@@ -4,12 +4,14 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::{BuildError, FixedNode, GeneratorBuilder};
-use crate::lease::Terms;
+use crate::lease::{Floor, Terms};
 use crate::store::{Service, Store};
 
 const DAY: Duration = Duration::from_secs(86_400);
+pub(super) const MAX_BORROW: Duration = DAY;
 const DEFAULT_LEASE: Duration = Duration::from_secs(10);
 const MIN_LEASE: Duration = Duration::from_millis(100);
+const LEAST_UNBORROWED: Duration = Duration::from_secs(3);
 
 /// Where the node comes from.
 pub(super) enum Origin {
@@ -21,7 +23,7 @@ impl GeneratorBuilder {
     /// Every check that needs no clock.
     pub(super) fn check(&mut self) -> Result<Origin, BuildError> {
         within("tolerance", self.tolerance, Duration::ZERO..=DAY)?;
-        within("borrow", self.borrow, Duration::ZERO..=DAY)?;
+        within("borrow", self.borrow, Duration::ZERO..=MAX_BORROW)?;
         if self.spread && (self.layout.sequence_shift() > 0 || self.layout.sequence_bits() < 3) {
             let layout = self.layout;
             return refuse(format!(
@@ -48,7 +50,10 @@ impl GeneratorBuilder {
             );
         }
         if !self.borrow.is_zero() && !node.one_use {
-            return refuse("borrowing needs a store: on a fixed node a restart would issue the borrowed time again");
+            return refuse(
+                "borrowing needs a store: on a fixed node a restart would issue the borrowed time again. A store knows \
+                 nothing of fixed nodes, so first reserve those that stay in use",
+            );
         }
         Ok(())
     }
@@ -72,10 +77,14 @@ impl GeneratorBuilder {
         if length <= needed {
             return refuse(format!("lease {length:?} is too short: it must exceed borrow plus two ticks, {needed:?}"));
         }
-        Ok(Terms { service, nodes, length })
+        // Renewals are paced by the part of the lease that can't be borrowed. A tiny one would flood the store.
+        let length = length.max(self.borrow + LEAST_UNBORROWED.min(length / 2));
+        let floor =
+            self.after.map(|id| Floor { nodes: nodes.clone(), millis: self.layout.end_of(self.layout.tick_of(id)) });
+        Ok(Terms { service, nodes, length, floor })
     }
 
-    fn check_node(&self, node: u64) -> Result<(), BuildError> {
+    pub(super) fn check_node(&self, node: u64) -> Result<(), BuildError> {
         let (bits, max) = (self.layout.node_bits(), self.layout.max_node());
         if node > max {
             return refuse(format!("node {node} is out of range: the layout's {bits} node bits hold 0 to {max}"));

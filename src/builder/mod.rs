@@ -16,7 +16,7 @@ use crate::generator::{Generator, Wait};
 use crate::id::Id;
 use crate::layout::Layout;
 use crate::lease::Keeper;
-use crate::store::Store;
+use crate::store::{Store, StoreError};
 
 /// Sets up a [`Generator`]. It needs a [node](Self::node) or a [store](Self::store); a node is never guessed.
 ///
@@ -37,6 +37,8 @@ use crate::store::Store;
 pub struct GeneratorBuilder {
     layout: Layout,
     node: Option<FixedNode>,
+    /// Replaces the fixed node's number, once every other setting has been accepted.
+    draw_node: Option<DrawNode>,
     store: Option<Box<dyn Store>>,
     service: Option<String>,
     nodes: Option<RangeInclusive<u64>>,
@@ -48,6 +50,8 @@ pub struct GeneratorBuilder {
     clock: Clock,
     wait: Wait,
 }
+
+type DrawNode = Box<dyn FnOnce() -> Result<u64, StoreError> + Send>;
 
 #[derive(Clone, Copy, Debug)]
 struct FixedNode {
@@ -66,6 +70,7 @@ impl Generator {
         GeneratorBuilder {
             layout: Layout::DEFAULT,
             node: None,
+            draw_node: None,
             store: None,
             service: None,
             nodes: None,
@@ -87,21 +92,29 @@ impl GeneratorBuilder {
         self
     }
 
-    /// Uses a fixed node. IDs are unique as long as no other live generator has it, and the clock at start is past the
-    /// last ID it issued. A [store](Self::store) removes both conditions.
+    /// Uses a fixed node. IDs are unique as long as no other process has it, and the clock at start is past the last
+    /// ID it issued. A [store](Self::store) removes both conditions.
+    ///
+    /// Within a process, generators on the same node and layout draw from one sequence, unless their clock is manual.
     pub fn node(mut self, node: u64) -> Self {
-        self.node = Some(FixedNode { number: node, one_use: false });
+        (self.node, self.draw_node) = (Some(FixedNode { number: node, one_use: false }), None);
         self
     }
 
     /// Uses a node that no generator has had before or will have again, such as a fresh key from UidGenerator's
     /// `WORKER_NODE` table. That makes it safe to [borrow](Self::borrow) without a store.
     pub fn one_use_node(mut self, node: u64) -> Self {
-        self.node = Some(FixedNode { number: node, one_use: true });
+        (self.node, self.draw_node) = (Some(FixedNode { number: node, one_use: true }), None);
         self
     }
 
-    /// Leases the lowest free node from `store`, and keeps it renewed on a thread of its own. IDs are then unique
+    /// As [`one_use_node`](Self::one_use_node), with a node that `build` gets from `draw`. It calls that last, so a
+    /// setting that is refused uses up no node.
+    pub fn one_use_node_from(self, draw: impl FnOnce() -> Result<u64, StoreError> + Send + 'static) -> Self {
+        Self { draw_node: Some(Box::new(draw)), ..self.one_use_node(0) }
+    }
+
+    /// Leases a free node from `store`, the lowest unless others race for it, and keeps it renewed on a thread of its own. IDs are then unique
     /// across crashes, pauses and wrong clocks.
     pub fn store(mut self, store: impl Store) -> Self {
         self.store = Some(Box::new(store));
@@ -115,7 +128,8 @@ impl GeneratorBuilder {
         self
     }
 
-    /// Leases only these nodes, leaving the rest to generators that don't use the store.
+    /// Leases only these nodes. To keep every generator of the service off some, use
+    /// [`reserve_nodes`](crate::reserve_nodes).
     pub fn nodes(mut self, nodes: RangeInclusive<u64>) -> Self {
         self.nodes = Some(nodes);
         self
@@ -138,13 +152,16 @@ impl GeneratorBuilder {
     /// Lets a full tick move on to the next at once, up to this far ahead of the clock. It adds to the tolerance.
     ///
     /// It needs a store, with a lease longer than this plus two ticks, or a [one-use node](Self::one_use_node).
+    /// Where it leaves less than half the lease or 3 s, each renewal reserves that much beyond it.
     pub fn borrow(mut self, ahead: Duration) -> Self {
         self.borrow = ahead;
         self
     }
 
     /// Issues only IDs in ticks after this one's, such as a table's `MAX(id)`. If it lies ahead of the clock, `build`
-    /// waits up to 5 s for the clock to reach it, and refuses one further ahead.
+    /// waits up to 5 s for the clock to reach it, and refuses one further ahead than that plus what it may borrow.
+    ///
+    /// With a store, it also holds for every later claim of a node in this generator's range, by any process.
     pub fn after(mut self, id: impl Into<Id>) -> Self {
         self.after = Some(id.into());
         self
@@ -174,10 +191,14 @@ impl GeneratorBuilder {
     ///
     /// On a fixed node it waits out the running tick, which a generator just dropped may have used. With a store it
     /// waits for the claim; if no node is free, for up to two lease lengths or a minute, whichever is shorter.
+    /// If the store may just have lost writes and no spare node is safe, it waits for the longest lease in use plus 2 s.
     pub fn build(self) -> Result<Generator, BuildError> {
+        let after = self.after.map(|id| self.layout.tick_of(id));
         let (mut generator, lease) = self.assemble()?;
         if let Some(lease) = lease {
             generator.tenure = Some(Arc::new(Keeper::start(lease).map_err(BuildError::system)??));
+            // Only now, so that the claim has already told the service's other generators to stay above it too.
+            start::wait_out(&generator.word, after)?;
         }
         Ok(generator)
     }

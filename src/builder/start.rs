@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::check::{Origin, within};
-use super::{BuildError, GeneratorBuilder};
+use super::check::{MAX_BORROW, Origin, within};
+use super::{BuildError, FixedNode, GeneratorBuilder};
 use crate::clock::{Source, millis};
 use crate::date::Utc;
 use crate::error::Error;
@@ -30,31 +30,42 @@ impl GeneratorBuilder {
         if !clock.is_manual() {
             within("a generator's unit", self.layout.unit(), Duration::from_millis(1)..=MAX_UNIT)?;
         }
-        let word = Arc::new(Word::new(Rules::new(self.layout, self.tolerance, self.borrow, self.spread), clock));
-
-        let running = running_tick(&word)?;
+        let word = Word::new(Rules::new(self.layout, self.tolerance, self.borrow, self.spread), clock);
+        check_lifetime(&word)?;
         let after = self.after.map(|id| tick_to_follow(&word, id)).transpose()?;
-        let lease = match origin {
-            Origin::Fixed(node) => {
-                let may_be_used = !node.one_use && !word.clock.is_manual();
-                let spent = if may_be_used { Some(running) } else { running.checked_sub(1) }.max(after);
-                wait_out(&word, spent)?;
-                word.open(node.number, spent, u64::MAX);
-                None
-            }
+
+        let (word, lease) = match origin {
+            Origin::Fixed(node) => (self.start_fixed(word, node, after)?, None),
             Origin::Leased(store, terms) => {
-                wait_out(&word, after)?;
-                Some(Lease::new(store, terms, Arc::clone(&word), after))
+                let word = Arc::new(word);
+                (Arc::clone(&word), Some(Lease::new(store, terms, word)))
             }
         };
         Ok((Generator { word, wait: self.wait, tenure: None }, lease))
     }
+
+    fn start_fixed(&mut self, word: Word, node: FixedNode, after: Option<u64>) -> Result<Arc<Word>, BuildError> {
+        wait_out(&word, after)?;
+        let number = self.draw_node.take().map_or(Ok(node.number), |draw| draw())?;
+        self.check_node(number)?;
+
+        // Another process may have used the running tick just before it ended.
+        let may_be_used = !node.one_use && !word.clock.is_manual();
+        let spent = |word: &Word| {
+            let running = word.rules.running_tick(word.clock.now()).unwrap_or(0);
+            if may_be_used { Some(running) } else { running.checked_sub(1) }
+        };
+        let word = word.open_fixed(number, spent);
+        word.skip_through(after, number);
+        wait_out(&word, if may_be_used { spent(&word) } else { None })?;
+        Ok(word)
+    }
 }
 
-fn running_tick(word: &Word) -> Result<u64, BuildError> {
+fn check_lifetime(word: &Word) -> Result<(), BuildError> {
     let (layout, now) = (&word.rules.layout, millis(word.clock.now()));
     let fault = match layout.tick_at(now) {
-        Some(tick) if tick <= layout.last_tick() => return Ok(tick),
+        Some(tick) if tick <= layout.last_tick() => return Ok(()),
         Some(_) => Error::EpochExhausted { last_millis: layout.last_millis() },
         None => Error::BeforeEpoch { epoch_millis: layout.epoch_millis() },
     };
@@ -63,21 +74,34 @@ fn running_tick(word: &Word) -> Result<u64, BuildError> {
 
 fn tick_to_follow(word: &Word, id: Id) -> Result<u64, BuildError> {
     let (rules, now) = (&word.rules, millis(word.clock.now()));
-    let tick = u64::from(id) >> rules.layout.time_shift();
+    let tick = rules.layout.tick_of(id);
     let stamp = rules.layout.start_of(tick);
     let patience = if word.clock.is_manual() { rules.tolerance_millis } else { MAX_AFTER_MILLIS };
-    if tick >= rules.layout.last_tick() || stamp.saturating_sub(now) > rules.borrow_millis + patience {
-        let (stamp, now) = (Utc(stamp), Utc(now));
-        return Err(BuildError::clock(format_args!(
-            "can't start after {id}: in this layout it is from {stamp}, and it is now {now}; check the layout, the \
-             epoch and the clock"
-        )));
+    let (ahead, has_successor) = (stamp.saturating_sub(now), tick < rules.layout.last_tick());
+    if has_successor && ahead <= rules.borrow_millis + patience {
+        return Ok(tick);
     }
-    Ok(tick)
+    // A minute more, so that there is room for IDs above it.
+    let minutes = ahead / 60_000 + 2;
+    let cure = if has_successor && minutes * 60_000 < millis(MAX_BORROW) {
+        format!(
+            "if its generator borrowed time, borrow as much (--borrow {minutes}m, on a one-use node or with a longer \
+             lease), or keep to nodes that it never used and leave `after` out. If it didn't, check the layout, the \
+             epoch and the clock"
+        )
+    } else {
+        "new IDs would lie among the old ones. Check the layout, the epoch and the clock. If its generator had this \
+         layout and borrowed time, keep to nodes that it never used and leave `after` out"
+            .to_owned()
+    };
+    let (stamp, now) = (Utc(stamp), Utc(now));
+    Err(BuildError::clock(format_args!(
+        "can't start after {id}: in this layout it is from {stamp}, and it is now {now}; {cure}"
+    )))
 }
 
 /// Sleeps until the tick after `spent` can be used, so that the first call needn't wait.
-fn wait_out(word: &Word, spent: Option<u64>) -> Result<(), BuildError> {
+pub(super) fn wait_out(word: &Word, spent: Option<u64>) -> Result<(), BuildError> {
     let Some(tick) = spent.filter(|_| !word.clock.is_manual()) else { return Ok(()) };
     let usable_from = word.rules.layout.start_of(tick + 1).saturating_sub(word.rules.borrow_millis);
     let left = || Duration::from_millis(usable_from).saturating_sub(word.clock.now());

@@ -44,7 +44,7 @@ impl Generator {
         loop {
             match self.try_reserve(want) {
                 Ok(reserved) => return Ok(reserved.run),
-                Err(error) => match waiter.after(error, &self.word)? {
+                Err(error) => match waiter.after(error, self)? {
                     Pause::Spin => tokio::task::yield_now().await,
                     Pause::Sleep(time) => tokio::time::sleep(time).await,
                 },

@@ -149,6 +149,7 @@ fn a_step_back_during_a_wait_is_waited_out_or_reported() {
     script::with(|machine| machine.step_back_on_wait = 8 * MILLI);
     ids.next_id().unwrap();
     assert!(machine().spun <= 2 * MILLI);
+    drop(ids);
 
     let ids = with_a_full_tick(builder());
     script::with(|machine| machine.step_back_on_wait = HOUR);
@@ -159,7 +160,7 @@ fn a_step_back_during_a_wait_is_waited_out_or_reported() {
 fn patience(between: impl Fn(&Generator)) -> Duration {
     let (ids, mut waiter) = (with_a_full_tick(builder()), Waiter::new(Wait::Spin));
     let start = machine().uptime;
-    while waiter.after(ids.try_next_id().unwrap_err(), &ids.word).is_ok() {
+    while waiter.after(ids.try_next_id().unwrap_err(), &ids).is_ok() {
         assert!(machine().uptime < HOUR);
         between(&ids);
     }
@@ -180,11 +181,11 @@ fn a_waiter_that_others_keep_beating_gives_up_only_after_ten_seconds() {
 fn a_waiter_that_was_paused_tries_again_before_it_gives_up() {
     let (ids, mut waiter) = (with_a_full_tick(builder()), Waiter::new(Wait::Spin));
     let full = ids.try_next_id().unwrap_err();
-    assert!(waiter.after(full, &ids.word).is_ok());
+    assert!(waiter.after(full, &ids).is_ok());
     script::pass(Duration::from_secs(1));
-    assert!(waiter.after(full, &ids.word).is_ok());
+    assert!(waiter.after(full, &ids).is_ok());
     assert_eq!(ids.next_batch(4096).unwrap().len(), 4096);
-    assert!(waiter.after(full, &ids.word).is_ok(), "a new tick came, so the clock isn't frozen");
+    assert!(waiter.after(full, &ids).is_ok(), "a new tick came, so the clock isn't frozen");
 }
 
 #[test]

@@ -50,7 +50,17 @@ pub struct Generator {
 /// Whatever keeps a leased node for a generator. Dropping it releases the node.
 pub(crate) trait Tenure: Send + Sync + RefUnwindSafe {
     fn release(&self) -> Result<(), StoreError>;
-    fn last_error(&self) -> Option<StoreError>;
+    fn report(&self) -> LeaseReport;
+    /// Whether a call that found the lease expired should wait, as a renewal is likely to come at once.
+    fn expects_renewal(&self) -> bool;
+}
+
+/// What a [`Tenure`] adds to a [`Status`].
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LeaseReport {
+    pub last_error: Option<StoreError>,
+    pub lost_leases: u64,
+    pub store_losses: u64,
 }
 
 impl Generator {
@@ -58,6 +68,9 @@ impl Generator {
     pub const MAX_BATCH: usize = error::MAX_BATCH;
 
     /// The next ID. If the running tick is full, it waits for the next one as [`Wait`] says.
+    ///
+    /// If the lease ran out while the process was frozen, it waits up to a second for the renewal. While the store is
+    /// known to be failing, it doesn't.
     #[inline]
     pub fn next_id(&self) -> Result<Id, Error> {
         match self.word.reserve_in_tick(1) {
@@ -115,10 +128,15 @@ impl Generator {
     /// Dropping the last clone does the same. An error costs no safety: the node comes free when its lease ends.
     /// In a forked child this does nothing, as the node is the parent's.
     pub fn close(&self) -> Result<(), StoreError> {
-        if self.word.check_owner() != Err(Error::Forked) {
-            self.word.close();
+        if self.word.check_owner() == Err(Error::Forked) {
+            return Ok(());
         }
-        self.tenure.as_ref().map_or(Ok(()), |tenure| tenure.release())
+        let Some(tenure) = &self.tenure else {
+            self.word.close_fixed();
+            return Ok(());
+        };
+        self.word.close();
+        tenure.release()
     }
 
     #[inline]
@@ -136,7 +154,7 @@ impl Generator {
         loop {
             match self.word.reserve(want) {
                 Ok(reserved) => return Ok(reserved),
-                Err(error) => match waiter.after(error, &self.word)? {
+                Err(error) => match waiter.after(error, self)? {
                     Pause::Spin => sys::spin(),
                     Pause::Sleep(time) => sys::sleep(time),
                 },

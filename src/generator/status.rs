@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Tenure;
+use super::{LeaseReport, Tenure};
 use crate::error::Error;
 use crate::store::StoreError;
 use crate::word::Word;
@@ -19,7 +19,7 @@ pub struct Status {
     fault: Option<Error>,
     node: Option<u64>,
     lease_left: Option<Duration>,
-    last_store_error: Option<StoreError>,
+    lease: LeaseReport,
     full_ticks: u64,
     backward_steps: u64,
     epoch_left: Duration,
@@ -34,7 +34,7 @@ impl Status {
             fault: word.probe().err().filter(|error| !matches!(error, Error::SequenceExhausted { .. })),
             node,
             lease_left: tenure.map(|_| node.map_or(Duration::ZERO, |_| left_until(layout.end_of(word.ceiling())))),
-            last_store_error: tenure.and_then(Tenure::last_error),
+            lease: tenure.map(Tenure::report).unwrap_or_default(),
             full_ticks: word.full_ticks.get(),
             backward_steps: word.backward_steps.get(),
             epoch_left: left_until(layout.last_millis()),
@@ -58,7 +58,17 @@ impl Status {
 
     /// Why the latest renewal or claim failed; `None` if it succeeded.
     pub fn last_store_error(&self) -> Option<&StoreError> {
-        self.last_store_error.as_ref()
+        self.lease.last_error.as_ref()
+    }
+
+    /// How often a running lease was lost: it ran out while renewals failed, or another process took its node.
+    pub fn lost_leases(&self) -> u64 {
+        self.lease.lost_leases
+    }
+
+    /// How often the store was found to have gone back: this generator's record was missing, or older than written.
+    pub fn store_losses(&self) -> u64 {
+        self.lease.store_losses
     }
 
     /// In how many ticks a call found no ID left, and had to wait or was refused.

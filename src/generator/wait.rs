@@ -1,15 +1,19 @@
-//! Waiting out a full tick, and knowing when to give up.
+//! Waiting out a full tick or a late renewal, and knowing when to give up.
 
 use std::time::Duration;
 
+use super::Generator;
 use crate::error::Error;
 use crate::sys;
-use crate::word::Word;
 
 /// The longest spin. A longer wait sleeps first.
 const SPIN: Duration = Duration::from_millis(1);
 /// The longest sleep, so that a long wait notices a corrected clock or a `close`.
 const NAP: Duration = Duration::from_millis(50);
+/// Between two looks at a lease that is being renewed.
+const RENEWAL_POLL: Duration = Duration::from_millis(1);
+/// The longest that one call waits for a lease.
+const LONGEST_LEASE_WAIT: Duration = Duration::from_secs(1);
 /// Added to every wait's limit, for OS clocks that move in coarse steps.
 const GRACE: Duration = Duration::from_millis(100);
 /// How much longer a call waits while ticks do come, but other calls take every ID of them.
@@ -42,6 +46,8 @@ pub(super) struct Waiter {
     /// The uptime at which the call gives up even though ticks come.
     starved_at: Option<Duration>,
     overdue: bool,
+    /// The uptime at which the call stops waiting for a lease.
+    lease_due_at: Option<Duration>,
 }
 
 /// Times are uptime.
@@ -53,13 +59,16 @@ struct Stall {
 
 impl Waiter {
     pub fn new(wait: Wait) -> Self {
-        Self { wait, stall: None, starved_at: None, overdue: false }
+        Self { wait, stall: None, starved_at: None, overdue: false, lease_due_at: None }
     }
 
     /// How to pause before the next attempt, or `error` back if waiting won't help.
-    pub fn after(&mut self, error: Error, word: &Word) -> Result<Pause, Error> {
+    pub fn after(&mut self, error: Error, generator: &Generator) -> Result<Pause, Error> {
+        let word = &generator.word;
         let retry_after = match error {
-            Error::SequenceExhausted { retry_after } if !word.clock.is_manual() => retry_after,
+            _ if word.clock.is_manual() => return Err(error),
+            Error::SequenceExhausted { retry_after } => retry_after,
+            Error::LeaseExpired if self.expects_renewal(generator) => return Ok(Pause::Sleep(RENEWAL_POLL)),
             _ => return Err(error),
         };
         let (tick, now) = (word.tick(), sys::uptime());
@@ -84,5 +93,12 @@ impl Waiter {
             Wait::Spin if now < stall.spin_until => Pause::Spin,
             _ => Pause::Sleep(NAP.min(retry_after)),
         })
+    }
+
+    fn expects_renewal(&mut self, generator: &Generator) -> bool {
+        // Renewals that succeed but always come too late would otherwise keep one call waiting for ever.
+        let now = sys::uptime();
+        now < *self.lease_due_at.get_or_insert(now + LONGEST_LEASE_WAIT)
+            && generator.tenure.as_ref().is_some_and(|tenure| tenure.expects_renewal())
     }
 }

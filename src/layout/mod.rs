@@ -44,6 +44,16 @@ pub struct Layout {
     parts: Parts,
 }
 
+/// All that decides which number an ID is. Two layouts with the same packing make the same IDs: they can differ only in
+/// the names of the node's parts, and in how long their time field lasts.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Packing {
+    epoch_millis: u64,
+    unit_millis: u64,
+    node_mask: u64,
+    sequence_mask: u64,
+}
+
 impl Default for Layout {
     fn default() -> Self {
         Self::DEFAULT
@@ -156,6 +166,15 @@ impl Layout {
         (first <= last).then(|| Id::from(first << shift)..=Id::from((last << shift) + mask(shift)))
     }
 
+    pub(crate) fn packing(&self) -> Packing {
+        Packing {
+            epoch_millis: self.epoch_millis,
+            unit_millis: self.unit_millis,
+            node_mask: self.max_node() << self.node_shift(),
+            sequence_mask: mask(self.sequence_bits) << self.sequence_shift(),
+        }
+    }
+
     pub(crate) fn time_shift(&self) -> u32 {
         self.node_bits() + self.sequence_bits
     }
@@ -171,6 +190,10 @@ impl Layout {
     /// The last tick whose IDs fit the layout and stay below 2^63.
     pub(crate) fn last_tick(&self) -> u64 {
         mask(self.time_bits.min(63 - self.time_shift()))
+    }
+
+    pub(crate) fn tick_of(&self, id: Id) -> u64 {
+        u64::from(id) >> self.time_shift()
     }
 
     /// The tick running at this time; `None` before the epoch.

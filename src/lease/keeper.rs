@@ -1,61 +1,70 @@
 //! The thread that makes every store call, so that neither a busy runtime nor a slow store touches the other.
 
-use std::mem;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::{io, mem, thread};
 
 use super::Lease;
-use super::first_claim::MAX_PATIENCE;
+use super::calls::STORE_PANICKED;
+use super::first_claim::MAX_NOTED_WAIT;
+use super::journal::Counters;
 use super::pace::Pace;
+use super::waiting_room::{Advice, WaitingRoom};
 use crate::clock::millis;
-use crate::generator::Tenure;
+use crate::generator::{LeaseReport, Tenure};
 use crate::store::{StoreError, StoreErrorKind};
-use crate::sys::fork;
+use crate::sys::{self, fork};
 
 /// How long `close` and `Drop` wait for the store.
 const RELEASE_WAIT: Duration = Duration::from_secs(5);
 /// A backstop for stores that can't keep their deadlines, such as files on a hung mount.
-const CLAIM_WAIT: Duration = MAX_PATIENCE.saturating_mul(2);
-const STORE_PANICKED: &str = "the store's code panicked";
+const CLAIM_WAIT: Duration = MAX_NOTED_WAIT.saturating_add(Duration::from_secs(30));
 
 type Outcome = Result<(), StoreError>;
 
 pub(crate) struct Keeper {
     link: Mutex<Link>,
-    last_error: Arc<Mutex<Option<StoreError>>>,
+    shared: Arc<Mutex<Shared>>,
+    counters: Arc<Counters>,
     /// In a forked child the thread is gone, and its locks may be held for ever.
     generation: u64,
 }
 
 enum Link {
-    /// Dropping `stop` tells the thread to release. It reports twice: on its first claim, and on its release.
-    Running {
-        stop: Sender<()>,
-        reports: Receiver<Outcome>,
-    },
+    /// The thread reports twice: on its first claim, and on its release.
+    Running(Receiver<Outcome>),
     Released(Outcome),
+}
+
+struct Shared {
+    /// A message makes the thread renew at once. Dropping the sender makes it release.
+    wake: Option<Sender<()>>,
+    last_error: Option<StoreError>,
+    room: WaitingRoom,
 }
 
 impl Keeper {
     /// Starts the thread and waits for its first claim.
     pub fn start(mut lease: Lease) -> io::Result<Result<Self, StoreError>> {
-        let ((stop, stopped), (report, reports)) = (mpsc::channel(), mpsc::channel());
-        let last_error = Arc::default();
-        let error_slot = Arc::clone(&last_error);
+        let ((wake, woken), (report, reports)) = (mpsc::channel(), mpsc::channel());
+        let shared = Arc::new(Mutex::new(Shared { wake: Some(wake), last_error: None, room: WaitingRoom::default() }));
+        let (threads_share, counters) = (Arc::clone(&shared), Arc::clone(&lease.journal.counters));
         thread::Builder::new().name("floeid-keeper".into()).spawn(move || {
             let claimed = lease.claim_first();
             let _ = report.send(claimed.clone());
             if claimed.is_ok() {
-                keep_until_stopped(&mut lease, &stopped, &error_slot);
+                keep_until_stopped(&mut lease, &woken, &threads_share);
                 let _ = report.send(lease.release());
             }
         })?;
-        let claimed = await_report(&reports, CLAIM_WAIT, "claim a node");
-        let link = Mutex::new(Link::Running { stop, reports });
-        Ok(claimed.map(|()| Self { link, last_error, generation: fork::generation() }))
+        if let Err(error) = await_report(&reports, CLAIM_WAIT, "claim a node") {
+            // A claim that still succeeds is then released at once.
+            lock(&shared).wake = None;
+            return Ok(Err(error));
+        }
+        Ok(Ok(Self { link: Mutex::new(Link::Running(reports)), shared, counters, generation: fork::generation() }))
     }
 
     fn is_inherited(&self) -> bool {
@@ -68,51 +77,85 @@ impl Tenure for Keeper {
         if self.is_inherited() {
             return Ok(());
         }
+        lock(&self.shared).wake = None;
         let mut link = lock(&self.link);
-        let outcome = match mem::replace(&mut *link, Link::Released(Ok(()))) {
-            Link::Running { stop, reports } => {
-                drop(stop);
-                await_report(&reports, RELEASE_WAIT, "release the node, which comes free when its lease ends")
+        let outcome = match &*link {
+            Link::Running(reports) => {
+                await_report(reports, RELEASE_WAIT, "release the node, which comes free when its lease ends")
             }
-            Link::Released(outcome) => outcome,
+            Link::Released(outcome) => outcome.clone(),
         };
         *link = Link::Released(outcome.clone());
         outcome
     }
 
-    fn last_error(&self) -> Option<StoreError> {
-        if self.is_inherited() { None } else { lock(&self.last_error).clone() }
+    fn report(&self) -> LeaseReport {
+        LeaseReport {
+            last_error: if self.is_inherited() { None } else { lock(&self.shared).last_error.clone() },
+            // Relaxed: see `Counters`.
+            lost_leases: self.counters.lost_leases.load(Relaxed),
+            store_losses: self.counters.store_losses.load(Relaxed),
+        }
+    }
+
+    fn expects_renewal(&self) -> bool {
+        let mut shared = lock(&self.shared);
+        match shared.room.advise(sys::uptime()) {
+            Advice::WakeKeeperAndWait => shared.wake.as_ref().is_some_and(|wake| wake.send(()).is_ok()),
+            Advice::Wait => true,
+            Advice::Fail => false,
+        }
     }
 }
 
 impl Drop for Keeper {
     fn drop(&mut self) {
         let _ = self.release();
-        // In a child the channels are still here, and dropping them would take their locks.
+        // In a child the channel is still here, and dropping it would take its lock. `shared` is never dropped there,
+        // as the vanished thread's reference still counts.
         if self.is_inherited() {
             mem::forget(mem::replace(&mut self.link, Mutex::new(Link::Released(Ok(())))));
         }
     }
 }
 
-fn keep_until_stopped(lease: &mut Lease, stopped: &Receiver<()>, last_error: &Mutex<Option<StoreError>>) {
+fn keep_until_stopped(lease: &mut Lease, woken: &Receiver<()>, shared: &Mutex<Shared>) {
     let Pace { renew, retry, look, .. } = lease.pace;
     let (mut attempted, mut failed) = (Instant::now(), false);
-    while stopped.recv_timeout(look) == Err(RecvTimeoutError::Timeout) {
+    loop {
+        let is_wanted = match woken.recv_timeout(look) {
+            Ok(()) => true,
+            Err(RecvTimeoutError::Timeout) => false,
+            Err(RecvTimeoutError::Disconnected) => return,
+        };
         let renewed_millis = lease.ceiling_millis.saturating_sub(millis(lease.terms.length));
         let due_by_the_wall_clock = millis(lease.word.clock.now().saturating_sub(renew)) >= renewed_millis;
-        let due =
-            if failed { attempted.elapsed() >= retry } else { attempted.elapsed() >= renew || due_by_the_wall_clock };
+        let due = if failed {
+            is_wanted || attempted.elapsed() >= retry
+        } else {
+            attempted.elapsed() >= renew || due_by_the_wall_clock
+        };
         if due {
             attempted = Instant::now();
-            // Only a store's code can panic, and that leaves the lease as an unanswered call would.
-            let error = catch_unwind(AssertUnwindSafe(|| lease.keep()))
-                .unwrap_or_else(|_| Err(StoreError::new(StoreErrorKind::Unavailable, STORE_PANICKED)))
-                .err();
-            failed = error.is_some();
-            *lock(last_error) = error;
+            failed = attempt(lease, shared).is_err();
         }
     }
+}
+
+fn attempt(lease: &mut Lease, shared: &Mutex<Shared>) -> Outcome {
+    let is_running = |lease: &Lease| millis(lease.word.clock.now()) < lease.tick_after(lease.ceiling_millis);
+    lock(shared).room.attempt_begins(is_running(lease));
+    let outcome = lease.keep();
+    if let Err(error) = &outcome {
+        lease.journal.failed(error);
+        if lease.held.is_none() || !is_running(lease) {
+            lease.journal.ran_out();
+        }
+    }
+    let mut shared = lock(shared);
+    shared.room.attempt_ends(outcome.is_ok(), sys::uptime());
+    shared.last_error = outcome.clone().err();
+    outcome
 }
 
 fn await_report(reports: &Receiver<Outcome>, wait: Duration, task: &str) -> Outcome {

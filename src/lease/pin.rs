@@ -1,29 +1,24 @@
 //! One layout for each service: IDs of two layouts can be equal even on different nodes.
 
-use std::time::Instant;
-
+use super::calls::Calls;
 use crate::layout::Layout;
-use crate::store::{Service, Store, StoreError, StoreErrorKind, envelope};
+use crate::store::{Service, StoreError, StoreErrorKind, envelope};
 
 const KIND: &str = "floeid-layout";
 
-/// Pins `layout` if the service is new, and refuses it if the service has another.
-pub(super) fn check(
-    store: &mut dyn Store,
-    service: &Service,
-    layout: &Layout,
-    deadline: Instant,
-) -> Result<(), StoreError> {
-    let stored = store.pin_layout(service, &envelope::wrap(KIND, &layout.to_string()), deadline)?;
+/// Pins `layout` if the service is new, and refuses it if the service has one that makes other IDs.
+pub(super) fn check(store: &mut Calls, service: &Service, layout: &Layout) -> Result<(), StoreError> {
+    let stored = store.pin_layout(service, &envelope::wrap(KIND, &layout.to_string()))?;
     let pinned: Layout = envelope::unwrap(KIND, &stored)
         .and_then(|text| text.parse().map_err(StoreError::damaged))
         .map_err(|error| error.at(format_args!("the layout record of service `{service}`")))?;
-    if pinned == *layout {
+    if pinned.packing() == layout.packing() {
         return Ok(());
     }
     let message = format!(
-        "service `{service}` uses the layout {pinned}, but this generator has {layout}: use the same layout and epoch, \
-         or another service name for a separate set of IDs"
+        "service `{service}` uses the layout {pinned}, but this generator has {layout}: give it the service's layout \
+         and epoch. Renaming the service is safe only for IDs that never meet these, as two services can issue the \
+         same ID"
     );
     Err(StoreError::new(StoreErrorKind::LayoutMismatch, message))
 }

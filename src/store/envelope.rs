@@ -8,7 +8,7 @@ const FORMAT: u64 = 1;
 
 pub(crate) fn wrap(kind: &str, body: &str) -> String {
     let line = format!("{kind} {FORMAT} {body}");
-    format!("{line} check={}", checksum(&line))
+    format!("{line} check={:016x}", hash(&line))
 }
 
 pub(crate) fn unwrap<'a>(kind: &str, text: &'a str) -> Result<&'a str, StoreError> {
@@ -26,9 +26,7 @@ pub(crate) fn unwrap<'a>(kind: &str, text: &'a str) -> Result<&'a str, StoreErro
     }
 }
 
-/// 64-bit FNV-1a.
-fn checksum(line: &str) -> String {
-    let hash =
-        line.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, b| (hash ^ u64::from(b)).wrapping_mul(0x100_0000_01b3));
-    format!("{hash:016x}")
+/// 64-bit FNV-1a. Stored texts hold it, so it must never change.
+pub(crate) fn hash(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

@@ -29,6 +29,8 @@ pub enum StoreErrorKind {
     LayoutMismatch,
     /// This host's clock is too far from the store's, or has jumped.
     ClockSkew,
+    /// A node that was to be reserved is leased, or is reserved for something else.
+    NodeInUse,
 }
 
 impl StoreError {
@@ -40,8 +42,9 @@ impl StoreError {
     /// A record that can't be read because of `fault`. The message adds what an operator should do.
     pub fn damaged(fault: impl fmt::Display) -> Self {
         let message = format!(
-            "the record is damaged: {fault}. Stop every generator of this service, wait one lease length plus \
-             20 s, then delete the record"
+            "the record is damaged: {fault}. Stop every generator of this service, wait the longest lease in use \
+             plus 20 s, then delete the record. Before any generator starts, repeat the reservations and the `after` \
+             that the service had"
         );
         Self::new(StoreErrorKind::Damaged, message)
     }
@@ -61,6 +64,11 @@ impl StoreError {
     /// What kind of fault this is.
     pub fn kind(&self) -> StoreErrorKind {
         self.kind
+    }
+
+    /// Whether the fault can clear with no change to this program's settings, so that another try is worth it.
+    pub fn is_transient(&self) -> bool {
+        matches!(self.kind, StoreErrorKind::Unavailable | StoreErrorKind::PoolFull | StoreErrorKind::ClockSkew)
     }
 }
 

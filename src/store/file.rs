@@ -207,12 +207,15 @@ fn unless_absent<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>, Sto
 fn failure(path: &Path, error: &io::Error) -> StoreError {
     let (kind, cure) = match error.kind() {
         ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
-            (StoreErrorKind::Denied, "give this user write access, or choose another folder")
+            (StoreErrorKind::Denied, "give this user write access to it")
         }
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
             (StoreErrorKind::Unavailable, "free some space on that disk")
         }
-        _ => (StoreErrorKind::Unavailable, "the store must be a writable folder on a local disk"),
+        _ => (
+            StoreErrorKind::Unavailable,
+            "make it a writable folder on a local disk; another folder would be another store",
+        ),
     };
     StoreError::new(kind, format!("{error}; {cure}")).at(path.display())
 }

@@ -8,6 +8,7 @@ pub(crate) mod envelope;
 mod error;
 mod file;
 mod record;
+pub(crate) mod reservation;
 mod service;
 
 use std::time::Instant;

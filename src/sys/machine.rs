@@ -3,6 +3,7 @@
 #[path = "host.rs"]
 mod host;
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, SystemTime};
 
@@ -12,6 +13,19 @@ pub(crate) use std::thread::sleep;
 
 pub(crate) fn host_and_ip() -> (String, String) {
     (host::name(), host::ip().map(|ip| ip.to_string()).unwrap_or_default())
+}
+
+/// A process runs on one machine. Only the tests have several, each with its own clocks.
+#[derive(PartialEq)]
+pub(crate) struct MachineId;
+
+pub(crate) fn machine_id() -> MachineId {
+    MachineId
+}
+
+/// std seeds its hashers from the OS; the pid and time set apart forked children, which inherit the seed.
+pub(crate) fn random() -> u64 {
+    RandomState::new().hash_one((std::process::id(), uptime()))
 }
 
 /// The wall clock, as time since 1970.

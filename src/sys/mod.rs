@@ -1,4 +1,4 @@
-//! All that the algorithm asks of the machine: atomics, time, ways to wait, and its name.
+//! All that the algorithm asks of the machine: atomics, time, ways to wait, random numbers, and its name.
 //!
 //! The same names come from three places, so that models and scenarios run the real code unchanged: the OS, loom, and
 //! a scripted machine for the unit tests.
@@ -13,4 +13,6 @@ mod machine;
 pub use machine::model;
 #[cfg(all(test, not(floeid_loom)))]
 pub(crate) use machine::script;
-pub(crate) use machine::{AtomicU64, Counter, back_off, host_and_ip, sleep, spin, uptime, wall};
+pub(crate) use machine::{
+    AtomicU64, Counter, MachineId, back_off, host_and_ip, machine_id, random, sleep, spin, uptime, wall,
+};

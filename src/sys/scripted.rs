@@ -45,6 +45,17 @@ pub(crate) fn host_and_ip() -> (String, String) {
     Default::default()
 }
 
+pub(crate) type MachineId = std::thread::ThreadId;
+
+pub(crate) fn machine_id() -> MachineId {
+    std::thread::current().id()
+}
+
+/// A test can seed it with `fastrand::seed`.
+pub(crate) fn random() -> u64 {
+    fastrand::u64(..)
+}
+
 pub(crate) fn wall() -> Duration {
     script::with(|machine| {
         machine.wall_reads += 1;

@@ -5,10 +5,12 @@
 //! of another; each names the loom model that fails without it. Nothing here waits, locks or allocates.
 
 mod counters;
+mod fixed_nodes;
 mod rules;
 #[cfg(test)]
 mod rules_tests;
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crossbeam_utils::CachePadded;
@@ -25,8 +27,9 @@ use crate::sys::{self, AtomicU64, fork};
 const CLOSED: u64 = u64::MAX;
 
 pub(crate) struct Word {
-    /// The last ID issued: tick, node and sequence in their final places. Bit 63 seals it.
-    last: CachePadded<AtomicU64>,
+    /// The last ID issued: tick, node and sequence in their final places. Bit 63 seals it. All the generators of one
+    /// fixed node share it.
+    last: Arc<CachePadded<AtomicU64>>,
     /// While the clock finds this fresh, the word's tick isn't over. One value, so it can't tear.
     fresh_until: AtomicU64,
     /// The fork generation that may use the word, or [`CLOSED`]. Relaxed throughout: the seal is what stops a call
@@ -51,7 +54,7 @@ impl Word {
     /// A sealed word; [`Word::open`] gives it a node.
     pub fn new(rules: Rules, clock: Source) -> Self {
         Self {
-            last: CachePadded::new(AtomicU64::new(SEALED + rules.sequence)),
+            last: Arc::new(CachePadded::new(AtomicU64::new(SEALED + rules.sequence))),
             fresh_until: AtomicU64::new(Source::STALE),
             owner: AtomicU64::new(fork::generation()),
             ceiling: AtomicU64::new(0),
@@ -158,14 +161,25 @@ impl Word {
         self.last.swap(self.rules.word_after(spent, node), Release);
     }
 
+    /// Makes sure that an open word on `node` issues nothing more in `spent` or any tick before it.
+    pub fn skip_through(&self, spent: Option<u64>, node: u64) {
+        // Release, for the reason given in `open`. A sealed word is above every other, so it stays sealed.
+        self.last.fetch_max(self.rules.word_after(spent, node), Release);
+    }
+
     pub fn raise_ceiling(&self, ceiling: u64) {
         // Release: see `observe`.
         self.ceiling.store(ceiling, Release);
     }
 
     pub fn close(&self) {
-        self.owner.store(CLOSED, Relaxed);
+        self.disown();
         self.seal();
+    }
+
+    /// Refuses every call that starts from now on.
+    fn disown(&self) {
+        self.owner.store(CLOSED, Relaxed);
     }
 
     /// What `reserve` would answer now, without reserving.

@@ -109,5 +109,5 @@ fn a_process_stopped_with_a_lock_blocks_only_its_own_node() {
     let folder = stored(&[("0.lock", b"")]);
     let lock = fs::File::open(folder.path().join("default/0.lock")).unwrap();
     lock.lock().unwrap();
-    assert_eq!(build(&folder).unwrap().status().node(), Some(1));
+    assert!((1..512).contains(&build(&folder).unwrap().status().node().unwrap()));
 }

@@ -215,3 +215,16 @@ fn a_leased_generator_starts_after_an_id() {
     time.advance(ms(1));
     assert!(ids.next_id().unwrap() > newest);
 }
+
+#[test]
+fn a_lease_that_runs_out_in_an_outage_is_counted_once() {
+    let link = Link::to(MemoryStore::default());
+    let ids = Generator::builder().store(link.clone()).lease(ms(300)).build().unwrap();
+    link.set(DOWN);
+    eventually(|| (ids.status().lost_leases() > 0).then_some(()));
+    link.set(HANGS);
+    assert_eq!(ids.next_id(), Err(Error::LeaseExpired));
+    link.set(UP);
+    eventually(|| ids.next_id().ok());
+    assert_eq!((ids.status().lost_leases(), ids.status().store_losses()), (1, 0));
+}

@@ -1,10 +1,12 @@
 //! The engine through its public API: real threads, real clocks, real files.
 
+mod advice;
 #[cfg(feature = "tokio")]
 mod asynchronous;
 mod calls;
 mod clock_faults;
 mod file_store;
+mod fixed_nodes;
 mod leases;
 #[path = "../support/memory_store.rs"]
 mod memory_store;
@@ -13,7 +15,7 @@ mod threads;
 
 use std::time::{Duration, Instant, SystemTime};
 
-use floeid::store::{Record, Service, Store, StoreError};
+use floeid::store::{Checkup, Record, Service, Store, StoreError};
 use floeid::{Clock, Error, Generator, GeneratorBuilder, Id, Layout, ManualClock};
 
 const T: u64 = 1_800_000_000_000;

@@ -5,13 +5,30 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::{Record, Service, Store, StoreError};
+use super::{Checkup, Record, Service, Store, StoreError};
 
 /// Keeps one service. Clones share the records.
 #[derive(Clone, Default)]
 pub struct MemoryStore {
     layout: Arc<Mutex<Option<String>>>,
+    note: Arc<Mutex<Option<String>>>,
     records: Arc<Mutex<BTreeMap<u64, Record>>>,
+}
+
+#[allow(dead_code, reason = "only some of the tests lose writes")]
+impl MemoryStore {
+    /// A store of its own with the same contents.
+    pub fn backup(&self) -> Self {
+        let copy = Self::default();
+        copy.restore(self);
+        copy
+    }
+
+    pub fn restore(&self, backup: &Self) {
+        self.layout.lock().unwrap().clone_from(&backup.layout.lock().unwrap());
+        self.note.lock().unwrap().clone_from(&backup.note.lock().unwrap());
+        self.records.lock().unwrap().clone_from(&backup.records.lock().unwrap());
+    }
 }
 
 impl Store for MemoryStore {
@@ -45,5 +62,18 @@ impl Store for MemoryStore {
 
     fn clock_millis(&mut self, _: &Service, _: Instant) -> Result<Option<u64>, StoreError> {
         Ok(None)
+    }
+
+    fn checkup(&mut self, _: &Service, _: Instant) -> Result<Checkup, StoreError> {
+        Ok(Checkup::new(None).with_note(self.note.lock().unwrap().clone()))
+    }
+
+    fn replace_note(&mut self, _: &Service, expected: Option<&str>, new: &str, _: Instant) -> Result<bool, StoreError> {
+        let mut note = self.note.lock().unwrap();
+        let matches = note.as_deref() == expected;
+        if matches {
+            *note = Some(new.to_owned());
+        }
+        Ok(matches)
     }
 }

@@ -6,6 +6,7 @@ mod decoded_id;
 mod failure;
 mod generate;
 mod layouts;
+mod log;
 mod nodes;
 mod range;
 mod segment;
@@ -17,6 +18,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -61,7 +63,13 @@ fn main() -> ExitCode {
 }
 
 fn run(matches: &ArgMatches) -> anyhow::Result<()> {
-    match Cli::from_arg_matches(matches)?.command {
+    let command = Cli::from_arg_matches(matches)?.command;
+    match &command {
+        Command::Serve(args) => log::start_for_a_server(args.log),
+        Command::Gen(args) => log::start_for_a_command(args.log),
+        _ => log::start_for_a_command(LevelFilter::WARN),
+    }
+    match command {
         Command::Gen(args) => generate::run(*args, matches.subcommand_matches("gen").unwrap_or(matches)),
         Command::Decode(args) => decode::run(&args),
         Command::Range(args) => range::run(&args),

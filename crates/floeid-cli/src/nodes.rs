@@ -1,10 +1,11 @@
 //! `floeid nodes`.
 
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use floeid::store::{Holder, Record};
 
-use crate::args::StoreArgs;
+use crate::args::{StoreArgs, store_failure, values};
 use crate::utc::Utc;
 use crate::{failure, table};
 
@@ -13,25 +14,79 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const EXAMPLES: &str = "\
 Examples:
   floeid nodes
-  floeid nodes --store zk://zk1:2181 --service orders";
+  floeid nodes --store zk://zk1:2181 --service orders
+  floeid nodes reserve 0-511 --for 'the Java fleet' --store zk://zk1:2181 --service orders";
 
-/// List who holds which node of a service
+/// List who holds which node of a service, or set nodes aside
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
     #[command(flatten)]
     store: StoreArgs,
 }
 
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Keep every generator of the service off these nodes, for something that doesn't lease them
+    Reserve {
+        /// The nodes, both ends included
+        #[arg(value_name = "A-B", value_parser = values::node_range)]
+        nodes: RangeInclusive<u64>,
+        /// What uses them, for `floeid nodes` to show
+        #[arg(long = "for", value_name = "TEXT")]
+        purpose: String,
+    },
+    /// Let generators lease reserved nodes again. Stop whatever used them first
+    Unreserve {
+        /// The nodes, both ends included
+        #[arg(value_name = "A-B", value_parser = values::node_range)]
+        nodes: RangeInclusive<u64>,
+        /// The time of their highest ID, if that lies ahead because time was borrowed [default: 10 s from now]
+        #[arg(long, value_name = "TIME", value_parser = values::time_since_1970)]
+        used_until: Option<u64>,
+    },
+}
+
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let (mut store, service) = (args.store.open()?, args.store.service());
-    let mut records = store.list(&service, Instant::now() + PATIENCE)?;
+    match &args.action {
+        None => list(&mut store, &service),
+        Some(Action::Reserve { nodes, purpose }) => {
+            floeid::reserve_nodes(&mut store, &service, nodes.clone(), purpose).map_err(store_failure)?;
+            failure::tell(format_args!("reserved nodes {} to {} of service {service}", nodes.start(), nodes.end()));
+            if args.store.is_default() {
+                failure::tell("note: that is in this user's own folder; for a fleet's store, give --store");
+            }
+            Ok(())
+        }
+        Some(Action::Unreserve { nodes, used_until }) => {
+            let written =
+                floeid::unreserve_nodes(&mut store, &service, nodes.clone(), *used_until).map_err(store_failure)?;
+            failure::tell(match written.iter().map(Record::reserved_until_millis).max() {
+                Some(until) => {
+                    format!(
+                        "nodes of service {service} given back: {}. They are free after {}",
+                        written.len(),
+                        Utc(until)
+                    )
+                }
+                None => format!("note: service {service} has no reserved node in {} to {}", nodes.start(), nodes.end()),
+            });
+            Ok(())
+        }
+    }
+}
+
+fn list(store: &mut impl floeid::Store, service: &floeid::store::Service) -> anyhow::Result<()> {
+    let mut records = store.list(service, Instant::now() + PATIENCE)?;
     if records.is_empty() {
         failure::tell(format_args!("note: service {service} has never leased a node from this store"));
         return Ok(());
     }
     records.sort_by_key(Record::node);
-    let now = store.clock_millis(&service, Instant::now() + PATIENCE)?.unwrap_or(Utc::now().0);
+    let now = store.clock_millis(service, Instant::now() + PATIENCE)?.unwrap_or(Utc::now().0);
     table::print(
         ["NODE", "STATE", "RESERVED UNTIL", "HOST", "IP", "PID"],
         records.iter().map(|record| row(record, now)),
@@ -39,6 +94,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 }
 
 fn row(record: &Record, now: u64) -> [String; 6] {
+    if let Some(purpose) = record.reserved_for() {
+        let dash = || "-".to_owned();
+        // Last, so that its spaces move no column for a script that splits the line.
+        return [record.node().to_string(), "reserved".to_owned(), dash(), dash(), dash(), format!("-  for {purpose}")];
+    }
     let state = match (record.holder(), record.reserved_until_millis() >= now) {
         (Some(_), true) => "held",
         (Some(_), false) => "expired",

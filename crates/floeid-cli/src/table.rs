@@ -1,4 +1,4 @@
-//! Columns of ASCII text.
+//! Columns of text. They line up as long as only the last has any but ASCII.
 
 use std::io::{self, Write};
 

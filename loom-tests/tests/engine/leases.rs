@@ -21,7 +21,8 @@ fn record(store: &MemoryStore, node: u64) -> Option<Record> {
 
 /// Writes what another process's claim or release would.
 fn reserve_for_another(store: &MemoryStore, node: u64, until: u64) {
-    let (old, new) = (record(store, node), Record::new(node, 1, 0, until, None));
+    let old = record(store, node);
+    let new = Record::new(node, old.as_ref().map_or(0, Record::version) + 1, 0, until, None);
     assert!(store.clone().compare_and_set(&Service::default(), old.as_ref(), &new, Instant::now()).unwrap());
 }
 

@@ -8,7 +8,7 @@ mod word;
 use std::collections::HashSet;
 use std::time::Duration;
 
-use floeid_loom::store::{Record, Service, Store, StoreError};
+use floeid_loom::store::{Checkup, Record, Service, Store, StoreError};
 use floeid_loom::{Error, Generator, GeneratorBuilder, Id, Layout, model};
 use loom::thread::{self, JoinHandle};
 

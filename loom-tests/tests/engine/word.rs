@@ -219,3 +219,17 @@ fn close_stops_every_call() {
         assert!(result == Ok(T) || result == Err(Error::Closed), "{result:?}");
     });
 }
+
+#[test]
+fn two_generators_on_one_node_share_it_and_close_apart() {
+    check_with(Some(3), || {
+        let generators = [fixed(builder()), builder().one_use_node(1).build().unwrap()];
+        let callers = generators.each_ref().map(|ids| spawn(ids, |ids| ids.try_next_id().ok()));
+        generators[0].close().unwrap();
+        model::set_clock(T + 1);
+        let mut all = Vec::from_iter(unless_full(generators[1].try_next_id()));
+        all.extend(callers.into_iter().filter_map(|caller| caller.join().unwrap()));
+        assert_unique(&all);
+        assert_eq!(generators[0].try_next_id(), Err(Error::Closed));
+    });
+}

@@ -17,7 +17,7 @@ const NOT_WITH_A_FIXED_NODE: [&str; 6] = ["store", "service", "nodes", "lease", 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Generator")]
 pub struct GeneratorArgs {
-    /// A fixed node, in place of a lease. No other live generator may have it
+    /// A fixed node, in place of a lease. No other process may have it
     #[arg(long, env = "FLOEID_NODE", hide_env_values = true, value_name = "N", allow_negative_numbers = true)]
     #[arg(conflicts_with_all = NOT_WITH_A_FIXED_NODE, conflicts_with_all = ["datacenter", "worker"])]
     node: Option<u64>,
@@ -49,7 +49,8 @@ pub struct GeneratorArgs {
     /// How far timestamps may run ahead of the clock in a burst [default: 0]
     #[arg(long, env = "FLOEID_BORROW", hide_env_values = true, value_name = "DUR", value_parser = values::duration)]
     borrow: Option<Duration>,
-    /// Issues only IDs above this one (in decimal), such as a table's MAX(id)
+    /// Issues only IDs above this one (in decimal), such as a table's MAX(id). With a store, so does every later
+    /// generator on these nodes
     #[arg(long, env = "FLOEID_AFTER", hide_env_values = true, value_name = "ID", value_parser = decimal_id)]
     after: Option<Id>,
     /// Varies each tick's first sequence number, so that `id % N` is even at low traffic
@@ -92,8 +93,8 @@ impl GeneratorArgs {
             let refuse = |error| failure::usage(format_args!("{error}; give each of its parts, or all as one --node"));
             return Ok(builder.node(layout.node_from_parts(&parts).map_err(refuse)?));
         }
-        if let Some(url) = &self.worker_table {
-            return Ok(builder.one_use_node(floeid_cluster::claim_uid_generator_worker(url).map_err(store_failure)?));
+        if let Some(url) = self.worker_table.clone() {
+            return Ok(builder.one_use_node_from(move || floeid_cluster::claim_uid_generator_worker(&url)));
         }
         if let Some(nodes) = &self.nodes {
             builder = builder.nodes(nodes.clone());

@@ -11,7 +11,7 @@ pub struct LayoutArgs {
     #[arg(long, env = "FLOEID_LAYOUT", hide_env_values = true)]
     layout: Option<Layout>,
     /// Replaces the layout's epoch: Unix milliseconds or a date, in UTC unless it has an offset
-    #[arg(long, env = "FLOEID_EPOCH", hide_env_values = true, value_parser = values::epoch)]
+    #[arg(long, env = "FLOEID_EPOCH", hide_env_values = true, value_parser = values::time_since_1970)]
     epoch: Option<u64>,
 }
 

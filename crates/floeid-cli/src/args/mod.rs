@@ -7,4 +7,4 @@ pub mod values;
 
 pub use generator::GeneratorArgs;
 pub use layout::LayoutArgs;
-pub use store::StoreArgs;
+pub use store::{StoreArgs, store_failure};

@@ -11,11 +11,11 @@ use crate::failure;
 pub struct StoreArgs {
     /// Where nodes are leased: a folder, zk://HOST:PORT, postgres://..., mysql://... or sqlite:PATH
     /// [default: a folder of this user's, so unique on this host only]
-    #[arg(long, env = "FLOEID_STORE", hide_env_values = true, value_name = "URL")]
+    #[arg(long, env = "FLOEID_STORE", hide_env_values = true, value_name = "URL", global = true)]
     store: Option<String>,
     /// The pool of nodes. Each service has its own, and IDs are unique within one service
     /// [default: default]
-    #[arg(long, env = "FLOEID_SERVICE", hide_env_values = true, value_name = "NAME")]
+    #[arg(long, env = "FLOEID_SERVICE", hide_env_values = true, value_name = "NAME", global = true)]
     service: Option<Service>,
 }
 
@@ -37,12 +37,12 @@ impl StoreArgs {
         self.service.clone().unwrap_or_default()
     }
 
-    pub(super) fn is_default(&self) -> bool {
+    pub fn is_default(&self) -> bool {
         self.store.is_none()
     }
 }
 
 /// A URL that can't be used is wrong usage.
-pub(super) fn store_failure(error: StoreError) -> anyhow::Error {
+pub fn store_failure(error: StoreError) -> anyhow::Error {
     if error.kind() == StoreErrorKind::InvalidInput { failure::usage(error) } else { error.into() }
 }

@@ -24,8 +24,8 @@ pub fn unix_millis(text: &str) -> Result<i64, String> {
     }
 }
 
-pub fn epoch(text: &str) -> Result<u64, String> {
-    unix_millis(text)?.try_into().map_err(|_| "an epoch must be 1970-01-01T00:00Z or later".to_owned())
+pub fn time_since_1970(text: &str) -> Result<u64, String> {
+    unix_millis(text)?.try_into().map_err(|_| "it must be 1970-01-01T00:00Z or later".to_owned())
 }
 
 fn date(text: &str) -> Result<i64, String> {

@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::{anyhow, bail};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args as _, ValueEnum};
+use floeid::store::{StoreError, StoreErrorKind};
 use floeid::{Batch, Clock, Encoding, Error, Generator, Wait};
+use tracing::level_filters::LevelFilter;
 use uuid::Uuid;
 
 use crate::args::GeneratorArgs;
@@ -21,6 +23,8 @@ use supervisor::{Run, supervise};
 const MAX_ROUND: u64 = 8192;
 /// How long to wait for a new lease after one ran out, as it does while the process is suspended.
 const NEW_LEASE_PATIENCE: Duration = Duration::from_secs(10);
+/// The same while the store answers but has no node. It outlasts the default lease's period of caution after a failover.
+const FREE_NODE_PATIENCE: Duration = Duration::from_secs(25);
 
 const EXAMPLES: &str = "\
 With no node and no store, a node is leased from $XDG_STATE_HOME/floeid. Such IDs are unique on this host only,
@@ -46,6 +50,9 @@ pub struct Args {
     /// What to generate. UUIDs take no other flag but -n
     #[arg(long, value_enum, ignore_case = true, default_value_t = Kind::Snowflake)]
     kind: Kind,
+    /// What is told on stderr about the lease: off, error, warn, or info, which adds the claim and the release
+    #[arg(long, env = "FLOEID_LOG", hide_env_values = true, value_name = "LEVEL", default_value = "warn")]
+    pub log: LevelFilter,
     #[command(flatten)]
     generator: GeneratorArgs,
 }
@@ -75,7 +82,7 @@ fn refuse_snowflake_flags(matches: &ArgMatches) -> anyhow::Result<()> {
     let typed = command
         .get_arguments()
         .filter(|flag| matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine));
-    match typed.filter_map(clap::Arg::get_long).find(|flag| !["count", "kind"].contains(flag)) {
+    match typed.filter_map(clap::Arg::get_long).find(|flag| !["count", "kind", "log"].contains(flag)) {
         Some(flag) => Err(failure::usage(format_args!("--{flag} has no effect on UUIDs: leave it out, or --kind"))),
         None => Ok(()),
     }
@@ -125,11 +132,16 @@ fn next_batch(ids: &Generator, count: usize) -> anyhow::Result<Batch> {
     loop {
         match ids.next_batch(count) {
             Ok(batch) => return Ok(batch),
-            Err(Error::LeaseExpired) if expired_at.get_or_insert_with(Instant::now).elapsed() < NEW_LEASE_PATIENCE => {
-                thread::sleep(Duration::from_millis(10));
-            }
             Err(error @ Error::LeaseExpired) => {
-                return Err(ids.status().last_store_error().map_or(error.into(), |cause| anyhow!("{error}: {cause}")));
+                let cause = ids.status().last_store_error().cloned();
+                let patience = match cause.as_ref().map(StoreError::kind) {
+                    Some(StoreErrorKind::PoolFull) => FREE_NODE_PATIENCE,
+                    _ => NEW_LEASE_PATIENCE,
+                };
+                if expired_at.get_or_insert_with(Instant::now).elapsed() >= patience {
+                    return Err(cause.map_or(error.into(), |cause| anyhow!("{error}: {cause}")));
+                }
+                thread::sleep(error.retry_after().unwrap_or_default());
             }
             Err(error) => bail!(error),
         }

@@ -36,7 +36,7 @@ pub struct Args {
     pub(super) client_timeout: Duration,
     /// What is logged to stderr: off, error, warn, info, debug or trace
     #[arg(long, env = "FLOEID_LOG", hide_env_values = true, value_name = "LEVEL", default_value = "info")]
-    pub(super) log: LevelFilter,
+    pub log: LevelFilter,
     #[command(flatten)]
     pub(super) generator: GeneratorArgs,
 }

@@ -37,6 +37,8 @@ pub async fn scrape(State(app): State<Arc<App>>) -> Result<impl IntoResponse, St
 fn add_generator(registry: &mut Registry, status: &floeid::Status) {
     registry.register("waits", "Ticks whose sequence ran out", ConstCounter::new(status.full_ticks()));
     registry.register("clock_backward_steps", "Times the clock went back", ConstCounter::new(status.backward_steps()));
+    registry.register("lost_leases", "Running leases that were lost", ConstCounter::new(status.lost_leases()));
+    registry.register("store_losses", "Times the store had lost writes", ConstCounter::new(status.store_losses()));
     for (name, help, value) in [
         ("ready", "1 while a Snowflake ID can be issued", Some(f64::from(status.fault().is_none()))),
         ("node", "The node in the IDs", status.node().map(|node| node as f64)),

@@ -39,8 +39,6 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let listener = connections::listen(args.listen)?;
     let address = listener.local_addr()?;
 
-    // Reporting a failed write would panic on a closed stderr.
-    tracing_subscriber::fmt().with_max_level(args.log).with_writer(std::io::stderr).log_internal_errors(false).init();
     if args.generator.uses_default_store() {
         warn!("the default store makes IDs unique on this one host only; for several hosts, give --store or --node");
     }

@@ -47,6 +47,9 @@ fn generator(app: &App) -> Markup {
             tr { th { "Node" } td { @if let Some(node) = status.node() { (node) } @else { "none" } } }
             tr { th { "Lease" } td { (lease.as_deref().unwrap_or("none: the node is fixed")) } }
             @if let Some(error) = status.last_store_error() { tr { th { "Store" } td.fault { (error) } } }
+            @for (fault, count) in [("Lost leases", status.lost_leases()), ("Store losses", status.store_losses())] {
+                @if count > 0 { tr { th { (fault) } td.fault { (count) } } }
+            }
             tr { th { "Layout" } td { (layout) } }
             tr { th { "Epoch" } td { (Utc(layout.epoch_millis())) } }
             tr { th { "Last day" } td { (Utc(layout.last_millis()).day()) ", in " (days_left) " days" } }

@@ -57,13 +57,13 @@ impl From<floeid::Error> for Refusal {
     fn from(error: floeid::Error) -> Self {
         use floeid::Error::{BeforeEpoch, ClockMovedBackwards, EpochExhausted, LeaseExpired, SequenceExhausted};
 
-        let (code, wait) = match error {
-            ClockMovedBackwards { by, .. } => ("clock_fault", by),
-            SequenceExhausted { retry_after, .. } => ("clock_fault", retry_after),
-            BeforeEpoch { .. } | EpochExhausted { .. } => ("outside_epoch", Default::default()),
-            LeaseExpired => ("lease_expired", Default::default()),
-            _ => ("unavailable", Default::default()),
+        let code = match error {
+            ClockMovedBackwards { .. } | SequenceExhausted { .. } => "clock_fault",
+            BeforeEpoch { .. } | EpochExhausted { .. } => "outside_epoch",
+            LeaseExpired => "lease_expired",
+            _ => "unavailable",
         };
+        let wait = error.retry_after().unwrap_or_default();
         Self { retry_after_seconds: wait.as_secs() + 1, ..Self::new(StatusCode::SERVICE_UNAVAILABLE, code, error) }
     }
 }

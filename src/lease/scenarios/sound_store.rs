@@ -1,131 +1,6 @@
-//! Single scenarios of claiming, renewing and releasing, stepped by hand on the scripted machine.
+//! A store that keeps its writes.
 
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
-
-use super::Lease;
-use super::memory_store::MemoryStore;
-use crate::store::{Holder, Record, Service, Store, StoreError, StoreErrorKind};
-use crate::sys::script::{self, Machine};
-use crate::{Clock, Error, Generator, GeneratorBuilder, Layout};
-
-const T: u64 = 1_800_000_000_000;
-
-fn secs(seconds: u64) -> Duration {
-    Duration::from_secs(seconds)
-}
-
-#[derive(Clone, Copy)]
-enum Write {
-    AcknowledgementLost,
-    Fails,
-    Busy,
-}
-
-#[derive(Default)]
-struct Faults {
-    /// What happens to the next writes, last first.
-    writes: Vec<Write>,
-    clock: Option<u64>,
-    /// A node whose holder renews before every listing.
-    renewing: Option<u64>,
-    calls: usize,
-}
-
-#[derive(Clone, Default)]
-struct Scripted(MemoryStore, Arc<Mutex<Faults>>);
-
-impl Scripted {
-    fn new() -> Self {
-        script::with(|machine| *machine = Machine { wall: Duration::from_millis(T), ..Machine::default() });
-        Self::default()
-    }
-
-    fn faults(&self) -> std::sync::MutexGuard<'_, Faults> {
-        self.1.lock().unwrap()
-    }
-
-    fn record(&self, node: u64) -> Option<Record> {
-        self.0.clone().read(&Service::default(), node, Instant::now()).unwrap()
-    }
-
-    fn until(&self, node: u64) -> u64 {
-        self.record(node).unwrap().reserved_until_millis()
-    }
-
-    /// Another process's write.
-    fn put(&self, node: u64, token: u64, until: u64, held: bool) {
-        let old = self.record(node);
-        let version = old.as_ref().map_or(1, |old| old.version() + 1);
-        let new = Record::new(node, version, token, until, held.then(|| Holder::new("other", "", 1)));
-        assert!(self.0.clone().compare_and_set(&Service::default(), old.as_ref(), &new, Instant::now()).unwrap());
-    }
-
-    fn builder(&self) -> GeneratorBuilder {
-        Generator::builder().store(self.clone()).clock(Clock::os())
-    }
-}
-
-impl Store for Scripted {
-    fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError> {
-        self.faults().calls += 1;
-        let allowed = deadline.saturating_duration_since(Instant::now());
-        assert!(!allowed.is_zero() && allowed <= secs(5));
-        self.0.pin_layout(service, layout, deadline)
-    }
-
-    fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {
-        self.faults().calls += 1;
-        if let Some(node) = self.faults().renewing {
-            self.put(node, 77, self.until(node) + 1, true);
-        }
-        self.0.list(service, deadline)
-    }
-
-    fn read(&mut self, service: &Service, node: u64, deadline: Instant) -> Result<Option<Record>, StoreError> {
-        self.faults().calls += 1;
-        self.0.read(service, node, deadline)
-    }
-
-    fn compare_and_set(
-        &mut self,
-        service: &Service,
-        old: Option<&Record>,
-        new: &Record,
-        deadline: Instant,
-    ) -> Result<bool, StoreError> {
-        self.faults().calls += 1;
-        assert!(i64::try_from(new.token()).is_ok() && i64::try_from(new.version()).is_ok());
-        let no_answer = Err(StoreError::new(StoreErrorKind::Unavailable, "no answer"));
-        let fault = self.faults().writes.pop();
-        match fault {
-            None => self.0.compare_and_set(service, old, new, deadline),
-            Some(Write::AcknowledgementLost) => self.0.compare_and_set(service, old, new, deadline).and(no_answer),
-            Some(Write::Fails) => no_answer,
-            Some(Write::Busy) => Ok(false),
-        }
-    }
-
-    fn clock_millis(&mut self, _: &Service, _: Instant) -> Result<Option<u64>, StoreError> {
-        self.faults().calls += 1;
-        Ok(self.faults().clock)
-    }
-}
-
-fn claim(builder: GeneratorBuilder) -> Result<(Generator, Lease), StoreError> {
-    let (ids, lease) = builder.assemble().unwrap();
-    let mut lease = lease.unwrap();
-    lease.claim_first().map(|()| (ids, lease))
-}
-
-fn node(builder: GeneratorBuilder) -> Result<u64, StoreErrorKind> {
-    let (ids, _) = claim(builder).map_err(|error| error.kind())?;
-    Ok(ids.layout().decode(ids.try_next_id().unwrap()).node())
-}
-
-fn slept() -> Duration {
-    script::with(|machine| std::mem::take(&mut machine.slept))
-}
+use super::*;
 
 #[test]
 fn a_claim_takes_the_lowest_node_whose_floor_has_passed_in_four_calls() {
@@ -166,10 +41,54 @@ fn a_pool_of_live_holders_is_refused_as_soon_as_they_renew() {
 fn a_claim_passes_over_a_busy_node_but_not_for_ever() {
     let store = Scripted::new();
     store.faults().writes = vec![Write::Busy; 2];
-    assert_eq!(node(store.builder()), Ok(2));
+    assert!((1..512).contains(&node(store.builder()).unwrap()));
+    let store = Scripted::new();
     store.faults().writes = vec![Write::Busy; 1001];
-    assert_eq!(node(store.builder().nodes(10..=1023)), Err(StoreErrorKind::PoolFull));
+    assert_eq!(node(store.builder()), Err(StoreErrorKind::PoolFull));
     assert_eq!(store.faults().writes.len(), 1);
+}
+
+#[test]
+fn a_claimant_that_loses_a_race_picks_at_random_in_the_lower_half_without_listing_again() {
+    let store = Scripted::new();
+    let mut nodes = Vec::from_iter((0..20).map(|_| {
+        *store.faults() = Faults { writes: vec![Write::Busy], ..Faults::default() };
+        let node = node(store.builder()).unwrap();
+        assert_eq!(store.faults().calls, 5, "one more than a lone claim");
+        node
+    }));
+    nodes.sort_unstable();
+    assert!(nodes[0] < 128 && (384..512).contains(&nodes[19]), "{nodes:?}");
+}
+
+#[test]
+fn a_first_claim_outlasts_slow_answers_but_not_a_silent_store() {
+    let store = Scripted::new();
+    store.faults().writes = vec![Write::Slow; 3];
+    assert_eq!(node(store.builder()), Ok(0));
+    store.faults().writes = vec![Write::Slow; 100];
+    assert_eq!((node(store.builder()), store.faults().writes.len()), (Err(StoreErrorKind::Unavailable), 93));
+    store.faults().writes = vec![Write::Fails; 2];
+    assert_eq!((node(store.builder()), store.faults().writes.len()), (Err(StoreErrorKind::Unavailable), 1));
+}
+
+#[test]
+fn a_panic_after_a_write_is_a_lost_acknowledgement() {
+    let store = Scripted::new();
+    store.faults().writes = vec![Write::PanicsAfterwards];
+    let (ids, mut lease) = claim(store.builder().nodes(0..=0)).unwrap();
+    store.faults().writes = vec![Write::PanicsAfterwards];
+    script::pass(secs(4));
+    assert_eq!((lease.keep(), ids.status().node(), store.until(0)), (Ok(()), Some(0), T + 14_000));
+    store.faults().writes = vec![Write::PanicsAfterwards];
+    assert_eq!((lease.release(), store.record(0).unwrap().holder()), (Ok(()), None));
+}
+
+#[test]
+fn borrowing_nearly_the_whole_lease_reserves_further_instead_of_renewing_all_the_time() {
+    let store = Scripted::new();
+    let (_, lease) = claim(store.builder().borrow(Duration::from_millis(9990))).unwrap();
+    assert_eq!((store.until(0), lease.pace.renew), (T + 12_990, secs(1)));
 }
 
 #[test]

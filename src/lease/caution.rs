@@ -1,0 +1,135 @@
+//! The look at the store that comes before each write, and noticing there that writes may have been lost.
+//!
+//! A lost write reserved its node for one lease at most. So whoever notices a loss writes down a time that is one lease
+//! and a margin away, and until then the service is *under caution*: any record may hide a later one that was lost.
+
+use super::note::Note;
+use super::{BIGINT, Lease};
+use crate::clock::millis;
+use crate::store::{Checkup, StoreError, StoreErrorKind, envelope};
+
+/// Covers a host's clock that is 1 s ahead of the old server's, and a new server's that is 1 s behind it.
+const MARGIN_MILLIS: u64 = 2000;
+/// A host that is further ahead of the store says so in the note, and the margin grows by the rest.
+const ALLOWED_LEAD_MILLIS: u64 = 1000;
+/// Each failed attempt means that another generator changed the note, usually to what this one wanted.
+const MAX_NOTE_WRITES: usize = 8;
+
+/// Why a generator looks at the store.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Occasion {
+    Claim,
+    Renewal,
+    /// Its own record is missing, or older than it wrote.
+    RecordLost,
+}
+
+/// What one look showed. The note that came with it is in [`Lease::note`].
+pub(super) struct Look {
+    /// A write that is decided on this look counts only while the store is still this incarnation.
+    pub incarnation: Option<String>,
+    /// This host's clock, in Unix milliseconds.
+    pub now: u64,
+    /// The store's clock, unless that is this host's too.
+    store_clock: Option<u64>,
+}
+
+impl Look {
+    pub fn store_now(&self) -> u64 {
+        self.store_clock.unwrap_or(self.now)
+    }
+}
+
+impl Lease {
+    /// Checks the clocks, and brings the service's note up to date.
+    pub(super) fn look(&mut self, occasion: Occasion) -> Result<Look, StoreError> {
+        for _ in 0..MAX_NOTE_WRITES {
+            // Read before the call, so that a slow answer can't pass for a clock that is ahead.
+            let asked_at = millis(self.word.clock.now());
+            let checkup = self.store.checkup(&self.terms.service)?;
+            let now = self.word.clock.now();
+            self.guard.check(now, self.word.clock.uptime(), checkup.clock_millis())?;
+            let incarnation = checkup.incarnation().map(str::to_owned);
+            let look = Look { incarnation, now: millis(now), store_clock: checkup.clock_millis() };
+
+            let stored = self.note_in(&checkup)?;
+            // Where the store has no note, this generator goes on from the last one that it knew.
+            let old = stored.clone().or_else(|| self.note.clone());
+            let mut note = old.clone().unwrap_or_default();
+            let lead = asked_at.saturating_sub(look.store_now().saturating_add(ALLOWED_LEAD_MILLIS));
+            let lead = if look.store_clock.is_some() { lead.next_multiple_of(1000) } else { 0 };
+            note.declare(millis(self.terms.length), lead, look.store_now());
+            self.terms.floor.iter().for_each(|floor| note.raise_floor(floor));
+
+            let caution_before = note.caution_until;
+            if is_another_incarnation(&checkup, old.as_ref()) || occasion == Occasion::RecordLost {
+                note.caution_until = note.caution_until.max(Some(self.lost_writes_end(&note, &look, occasion)));
+            }
+            note.incarnation = checkup.incarnation().map(envelope::hash).or(note.incarnation);
+
+            // Without an incarnation only the lease's length is news. That can wait for a renewal, which nobody waits on.
+            let can_wait = occasion == Occasion::Claim && look.incarnation.is_none() && self.terms.floor.is_none();
+            let must_write = checkup.keeps_notes() && stored.as_ref() != Some(&note) && !can_wait;
+            if must_write && !self.store.replace_note(&self.terms.service, checkup.note(), &note.to_string())? {
+                continue;
+            }
+            if let Some(until) = note.caution_until.filter(|_| note.caution_until != caution_before) {
+                self.journal.began_caution(until);
+            }
+            self.note = Some(note);
+            return Ok(look);
+        }
+        let message = format!("the note of service `{}` is busy: other processes keep writing it", self.terms.service);
+        Err(StoreError::new(StoreErrorKind::Unavailable, message))
+    }
+
+    /// A time that no write reserved a node past, if it was lost before this look.
+    fn lost_writes_end(&self, note: &Note, look: &Look, occasion: Occasion) -> u64 {
+        let end = look.store_now().saturating_add(note.lease.millis).saturating_add(margin(note));
+        // A whole fleet may find its records lost. With the time rounded up, only one holder a second has to write it.
+        let step = if occasion == Occasion::RecordLost { 1000 } else { 1 };
+        end.max(self.ceiling_millis).min(BIGINT - step).next_multiple_of(step)
+    }
+
+    /// Whether, since the last look, the store has become another incarnation or someone has found writes missing.
+    pub(super) fn has_store_changed(&mut self, incarnation: Option<&str>) -> Result<bool, StoreError> {
+        let checkup = self.store.checkup(&self.terms.service)?;
+        let caution_until = self.note_in(&checkup)?.and_then(|note| note.caution_until);
+        Ok(checkup.incarnation() != incarnation || (checkup.keeps_notes() && caution_until != self.caution_until()))
+    }
+
+    fn note_in(&self, checkup: &Checkup) -> Result<Option<Note>, StoreError> {
+        let note = checkup.note().map(str::parse::<Note>).transpose();
+        note.map_err(|error| error.at(format_args!("the note of service `{}`", self.terms.service)))
+    }
+
+    /// The end of the latest period of caution, which may be long past.
+    pub(super) fn caution_until(&self) -> Option<u64> {
+        self.note.as_ref()?.caution_until
+    }
+
+    /// Whether a period of caution is running by either clock.
+    pub(super) fn is_under_caution(&self, look: &Look) -> bool {
+        self.caution_until().is_some_and(|until| look.store_now() <= until || !self.has_passed(until, look))
+    }
+
+    /// Whether a lease that ends at `until` is still running by every host's clock, so that nobody can have taken its node.
+    pub(super) fn is_surely_running(&self, until: u64, look: &Look) -> bool {
+        // A store without a clock serves one host, whose processes all read the same time.
+        let margin = self.note.as_ref().filter(|_| look.store_clock.is_some()).map_or(0, margin);
+        look.store_now().saturating_add(margin) <= until
+    }
+}
+
+fn margin(note: &Note) -> u64 {
+    MARGIN_MILLIS.saturating_add(note.lead.millis)
+}
+
+fn is_another_incarnation(checkup: &Checkup, known: Option<&Note>) -> bool {
+    match (checkup.incarnation(), known.and_then(|note| note.incarnation)) {
+        (Some(incarnation), Some(last_seen)) => envelope::hash(incarnation) != last_seen,
+        // A replica may have been promoted before it received the service's first write.
+        (Some(_), None) => checkup.is_promoted(),
+        (None, _) => false,
+    }
+}

@@ -1,0 +1,138 @@
+//! What happens to a lease, told to `tracing` and counted for `Status`.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::pool::Ground;
+use crate::date::Utc;
+use crate::store::{Holder, Record, Service, StoreError, StoreErrorKind};
+
+/// A `tracing` event with the service's name. Without that feature, the values are only type-checked.
+macro_rules! event {
+    ($journal:expr, $level:ident, $message:literal $(, $name:ident = $value:expr)*) => {{
+        #[cfg(feature = "tracing")]
+        tracing::$level!(target: "floeid::lease", service = %$journal.service, $($name = %$value,)* $message);
+        #[cfg(not(feature = "tracing"))]
+        let _ = (&$journal.service, $message, $(&$value,)*);
+    }};
+}
+
+/// Relaxed throughout: these numbers guard no other memory.
+#[derive(Default)]
+pub(super) struct Counters {
+    pub lost_leases: AtomicU64,
+    pub store_losses: AtomicU64,
+}
+
+pub(super) struct Journal {
+    service: Service,
+    pub counters: Arc<Counters>,
+    /// What has been told since the last acknowledged write. A fault that lasts is told once, not at every retry.
+    told: Told,
+}
+
+#[derive(Default)]
+struct Told {
+    failure: Option<StoreErrorKind>,
+    waiting: bool,
+    lease_lost: bool,
+    store_loss: bool,
+}
+
+impl Journal {
+    pub fn new(service: Service) -> Self {
+        Self { service, counters: Arc::default(), told: Told::default() }
+    }
+
+    pub fn claimed(&self, record: &Record, first_tick: u64, first_millis: u64, ground: Ground) {
+        let (node, holder) = (record.node(), record.holder());
+        event!(
+            self,
+            info,
+            "claimed a node",
+            node = node,
+            host = holder.map_or("", Holder::host),
+            pid = holder.map_or(0, Holder::pid),
+            first_tick = first_tick,
+            from = Utc(first_millis),
+            spare = ground == Ground::Spare
+        );
+        if ground == Ground::LastResort {
+            event!(
+                self,
+                warn,
+                "no spare node is safe, and the period of caution is too long to wait for: if the store lost a claim \
+                 of this node, IDs can repeat",
+                node = node
+            );
+        }
+    }
+
+    pub fn acknowledged(&mut self) {
+        if std::mem::take(&mut self.told).failure.is_some() {
+            event!(self, info, "the store answers again");
+        }
+    }
+
+    pub fn failed(&mut self, error: &StoreError) {
+        if self.told.failure.replace(error.kind()) == Some(error.kind()) {
+            event!(self, debug, "still can't renew the lease", error = error);
+        } else {
+            event!(self, warn, "can't renew the lease", error = error);
+        }
+    }
+
+    pub fn waiting(&mut self, cause: &StoreError) {
+        if !std::mem::replace(&mut self.told.waiting, true) {
+            event!(self, warn, "waiting for a node", cause = cause);
+        }
+    }
+
+    pub fn ran_out(&mut self) {
+        if self.count_lost_lease() {
+            event!(self, error, "the lease has ended, and no ID can be issued until the store grants one");
+        }
+    }
+
+    pub fn lost(&mut self, node: u64, successor: Option<&Holder>, was_running: bool) {
+        let (host, pid) = (successor.map_or("", Holder::host), successor.map_or(0, Holder::pid));
+        if was_running {
+            self.count_lost_lease();
+            event!(self, error, "lost the node while its lease was running", node = node, to_host = host, to_pid = pid);
+        } else {
+            event!(self, warn, "lost the node after its lease had ended", node = node, to_host = host, to_pid = pid);
+        }
+    }
+
+    pub fn gave_up(&self, node: u64) {
+        event!(self, warn, "gave up the node, as a claim that the store lost may have taken it", node = node);
+    }
+
+    pub fn store_went_back(&mut self, node: u64) {
+        if !std::mem::replace(&mut self.told.store_loss, true) {
+            self.counters.store_losses.fetch_add(1, Relaxed);
+            event!(
+                self,
+                error,
+                "the store went back: this node's record is missing, or older than written",
+                node = node
+            );
+        }
+    }
+
+    pub fn began_caution(&self, until: u64) {
+        event!(self, warn, "the store may have lost writes, so new claims take spare nodes", until = Utc(until));
+    }
+
+    pub fn released(&self, node: u64, until: u64) {
+        event!(self, info, "released the node", node = node, used_until = Utc(until));
+    }
+
+    /// False if this lease's loss was already counted.
+    fn count_lost_lease(&mut self) -> bool {
+        let is_news = !std::mem::replace(&mut self.told.lease_lost, true);
+        self.counters.lost_leases.fetch_add(is_news.into(), Relaxed);
+        is_news
+    }
+}

@@ -1,0 +1,180 @@
+//! A service's note: what its generators tell each other through the store, beside their records.
+//!
+//! Release 1 never reads it. All times are Unix milliseconds.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use crate::store::{StoreError, envelope};
+
+const KIND: &str = "floeid-note";
+/// This many keep the note well within the 2,000 characters that a store must take.
+const MAX_FLOORS: usize = 16;
+/// How often a generator confirms that a [`Peak`] is still in use.
+const CONFIRM_EVERY_MILLIS: u64 = 3_600_000;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Note {
+    /// A hash of the incarnation that was last seen.
+    pub incarnation: Option<u64>,
+    /// The longest lease in use.
+    pub lease: Peak,
+    /// How far the fastest host's clock runs ahead of the store's, beyond the second that is always allowed for.
+    pub lead: Peak,
+    /// The end of the latest period of caution. No lost write reserved a node past it.
+    pub caution_until: Option<u64>,
+    /// Oldest first.
+    pub floors: Vec<Floor>,
+}
+
+/// The highest value that any generator of the service has, and when one last said so.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Peak {
+    pub millis: u64,
+    confirmed_at: u64,
+}
+
+/// Something outside the store may have issued IDs on these nodes up to this time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Floor {
+    pub nodes: RangeInclusive<u64>,
+    pub millis: u64,
+}
+
+impl Note {
+    /// Adds a generator's own lease and lead. A peak that nobody confirms any more falls to this generator's value.
+    pub fn declare(&mut self, lease: u64, lead: u64, now: u64) {
+        // Whoever has the peak renews at least once in a lease, and confirms it at the first renewal after it is due.
+        let forget_after = self.lease.millis.saturating_add(2 * CONFIRM_EVERY_MILLIS);
+        for (peak, own) in [(&mut self.lease, lease), (&mut self.lead, lead)] {
+            let age = now.saturating_sub(peak.confirmed_at);
+            let is_due = if own == peak.millis { own > 0 && age > CONFIRM_EVERY_MILLIS } else { age > forget_after };
+            if own > peak.millis || is_due {
+                *peak = Peak { millis: own, confirmed_at: now };
+            }
+        }
+    }
+
+    pub fn raise_floor(&mut self, floor: &Floor) {
+        if self.floors.iter().any(|known| known.covers(floor)) {
+            return;
+        }
+        self.floors.retain(|known| !floor.covers(known));
+        self.floors.push(floor.clone());
+        // No floor may be dropped, so the two oldest become one that covers both.
+        if self.floors.len() > MAX_FLOORS {
+            let (oldest, next) = (self.floors.remove(0), &mut self.floors[0]);
+            next.nodes = *oldest.nodes.start().min(next.nodes.start())..=*oldest.nodes.end().max(next.nodes.end());
+            next.millis = next.millis.max(oldest.millis);
+        }
+    }
+
+    /// The highest of the floors that `node` is under.
+    pub fn floor_of(&self, node: u64) -> Option<u64> {
+        self.floors.iter().filter(|floor| floor.nodes.contains(&node)).map(|floor| floor.millis).max()
+    }
+}
+
+impl Floor {
+    fn covers(&self, other: &Self) -> bool {
+        self.millis >= other.millis
+            && self.nodes.contains(other.nodes.start())
+            && self.nodes.contains(other.nodes.end())
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { incarnation, lease, lead, caution_until, floors } = self;
+        let mut fields = vec![
+            format!("lease={}@{}", lease.millis, lease.confirmed_at),
+            format!("lead={}@{}", lead.millis, lead.confirmed_at),
+        ];
+        fields.extend(incarnation.map(|hash| format!("incarnation={hash}")));
+        fields.extend(caution_until.map(|until| format!("caution_until={until}")));
+        for Floor { nodes, millis } in floors {
+            fields.push(format!("floor={}-{}@{millis}", nodes.start(), nodes.end()));
+        }
+        f.write_str(&envelope::wrap(KIND, &fields.join(" ")))
+    }
+}
+
+impl FromStr for Note {
+    type Err = StoreError;
+
+    fn from_str(text: &str) -> Result<Self, StoreError> {
+        from_body(envelope::unwrap(KIND, text)?).ok_or_else(|| StoreError::damaged("a field is malformed"))
+    }
+}
+
+fn from_body(body: &str) -> Option<Note> {
+    // Below 2^63 like every stored number, so that a floor can go into a record.
+    let number = |text: &str| text.parse::<i64>().ok().and_then(|number| u64::try_from(number).ok());
+    let peak = |text: &str| {
+        let (millis, confirmed_at) = text.split_once('@')?;
+        Some(Peak { millis: number(millis)?, confirmed_at: number(confirmed_at)? })
+    };
+    let mut note = Note::default();
+    for field in body.split(' ') {
+        match field.split_once('=')? {
+            ("lease", value) => note.lease = peak(value)?,
+            ("lead", value) => note.lead = peak(value)?,
+            ("incarnation", value) => note.incarnation = Some(value.parse().ok()?),
+            ("caution_until", value) => note.caution_until = Some(number(value)?),
+            ("floor", value) => {
+                let (nodes, millis) = value.split_once('@')?;
+                let (first, last) = nodes.split_once('-')?;
+                note.floors.push(Floor { nodes: number(first)?..=number(last)?, millis: number(millis)? });
+            }
+            // A later release can add a hint without stopping this one's generators.
+            _ => {}
+        }
+    }
+    Some(note)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Format 1. Never edit this: every later release must open it.
+    const SAMPLE: &str = "floeid-note 1 lease=10000@1800000000000 lead=2000@1800000000000 incarnation=42 \
+                          caution_until=1800000014000 floor=0-511@1799999999999 check=15474c9826ac5f67";
+    const HOUR: u64 = CONFIRM_EVERY_MILLIS;
+
+    #[test]
+    fn format_1_opens_whole() {
+        let mut note = Note { incarnation: Some(42), caution_until: Some(1_800_000_014_000), ..Note::default() };
+        note.declare(10_000, 2000, 1_800_000_000_000);
+        note.raise_floor(&Floor { nodes: 0..=511, millis: 1_799_999_999_999 });
+        assert_eq!((SAMPLE.parse(), note.to_string()), (Ok(note), SAMPLE.to_owned()));
+        assert!(SAMPLE.replace("14000", "04000").parse::<Note>().is_err());
+        assert_eq!(envelope::wrap(KIND, "hint=later").parse(), Ok(Note::default()));
+    }
+
+    #[test]
+    fn a_peak_stays_while_it_is_confirmed_and_falls_when_it_is_not() {
+        let mut note = Note::default();
+        let mut declare = |lease, now| {
+            let before = note.clone();
+            note.declare(lease, 0, now);
+            (note.lease.millis, note != before)
+        };
+        assert_eq!([declare(10, 0), declare(60, 1), declare(10, 2)], [(10, true), (60, true), (60, false)]);
+        assert_eq!([declare(60, HOUR + 1), declare(60, HOUR + 2)], [(60, false), (60, true)]);
+        assert_eq!([declare(10, 3 * HOUR + 62), declare(10, 3 * HOUR + 63)], [(60, false), (10, true)]);
+    }
+
+    #[test]
+    fn no_floor_is_ever_lost_and_the_note_stays_small() {
+        let (mut rng, mut note, mut raised) = (fastrand::Rng::with_seed(1), Note::default(), Vec::new());
+        for _ in 0..300 {
+            let first = rng.u64(1 << 61..1 << 62);
+            raised.push(Floor { nodes: first..=first + rng.u64(..1 << 57), millis: rng.u64(1 << 62..1 << 63) });
+            note.raise_floor(&raised[raised.len() - 1]);
+            assert!(raised.iter().all(|floor| note.floors.iter().any(|kept| kept.covers(floor))));
+            assert!(note.to_string().len() < 1500);
+        }
+    }
+}

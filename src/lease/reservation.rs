@@ -1,0 +1,175 @@
+//! Setting nodes aside for generators that don't use the store, and taking them back.
+//!
+//! A reservation is an ordinary record whose lease never ends, so release 1 stays away from it too.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
+
+use super::skew::MAX_SKEW_MILLIS;
+use super::{BIGINT, fresh_token};
+use crate::clock::millis;
+use crate::date::Utc;
+use crate::store::{Record, Service, Store, StoreError, StoreErrorKind, reservation};
+use crate::sys;
+
+/// Each reserved node is a record that every claim lists.
+const MAX_NODES: u64 = 4096;
+const CALL: Duration = Duration::from_secs(5);
+/// How long to wait for the last tick of a node that was just released.
+const MAX_WAIT_MILLIS: u64 = 2000;
+
+/// Keeps every generator of the service off these nodes, for something that doesn't lease them: an older fleet, or
+/// generators on fixed nodes. `purpose` is for operators, and shows in [`Record::reserved_for`].
+///
+/// It makes one write for each node. A node that is already reserved for the same purpose stays as it is, so a call that
+/// failed midway can be repeated.
+///
+/// ```
+/// use floeid::store::Service;
+/// use floeid::{FileStore, Generator};
+///
+/// # let folder = tempfile::tempdir()?;
+/// floeid::reserve_nodes(&mut FileStore::new(&folder), &Service::default(), 0..=31, "the Java fleet")?;
+/// let ids = Generator::builder().store(FileStore::new(&folder)).build()?;
+/// assert_eq!(ids.status().node(), Some(32));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// [`StoreErrorKind::InvalidInput`] for an empty range, one of over 4,096 nodes, or a purpose that is blank or too long.
+/// [`StoreErrorKind::NodeInUse`] if a node is leased, or reserved for something else. Otherwise the store's own error.
+pub fn reserve_nodes(
+    store: &mut (impl Store + ?Sized),
+    service: &Service,
+    nodes: RangeInclusive<u64>,
+    purpose: &str,
+) -> Result<(), StoreError> {
+    check_range(&nodes)?;
+    if nodes.end() - nodes.start() >= MAX_NODES {
+        let message = format!(
+            "up to {MAX_NODES} nodes can be reserved at a time; to stay off more, limit every generator's range of nodes"
+        );
+        return Err(StoreError::new(StoreErrorKind::InvalidInput, message));
+    }
+    let purpose = reservation::check_purpose(purpose)?;
+    let mut records = list(store, service, &nodes)?;
+    let now = earliest_and_latest_clock(store, service)?.0;
+    let is_done = |record: &Record| record.reserved_for().as_deref() == Some(purpose);
+
+    // Every node is checked before any is written, so that a refusal changes nothing.
+    let mut last_used = 0;
+    for record in nodes.clone().filter_map(|node| records.get(&node)).filter(|record| !is_done(record)) {
+        let allowed = if record.holder().is_some() { now } else { now.saturating_add(MAX_WAIT_MILLIS) };
+        if record.reserved_until_millis() >= allowed {
+            return Err(in_use(service, record));
+        }
+        last_used = last_used.max(record.reserved_until_millis());
+    }
+    sys::sleep(Duration::from_millis((last_used + 1).saturating_sub(now)));
+
+    for node in nodes {
+        let old = records.remove(&node);
+        if old.as_ref().is_some_and(is_done) {
+            continue;
+        }
+        let floor = old.as_ref().map_or(0, Record::reserved_until_millis);
+        let new = reservation::record(node, next_version(old.as_ref()), fresh_token(), purpose, floor);
+        if !store.compare_and_set(service, old.as_ref(), &new, Instant::now() + CALL)? {
+            // Another operator may have been first with the same reservation.
+            match store.read(service, node, Instant::now() + CALL)? {
+                Some(found) if is_done(&found) => {}
+                _ => return Err(changed(service, node)),
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Lets generators lease these nodes again, once whatever used them has stopped. Returns the records written; nodes that
+/// aren't reserved are left as they are.
+///
+/// The nodes stay out of use for 10 s more, in case the clocks of their users were ahead. If those had borrowed time,
+/// give the time of their highest ID as `used_until_millis`, and the nodes stay out of use until then.
+///
+/// # Errors
+///
+/// [`StoreErrorKind::InvalidInput`] for an empty range. Otherwise the store's own error; the call can be repeated.
+pub fn unreserve_nodes(
+    store: &mut (impl Store + ?Sized),
+    service: &Service,
+    nodes: RangeInclusive<u64>,
+    used_until_millis: Option<u64>,
+) -> Result<Vec<Record>, StoreError> {
+    check_range(&nodes)?;
+    let mut reserved: Vec<_> = list(store, service, &nodes)?.into_values().filter(Record::is_reserved).collect();
+    reserved.sort_by_key(Record::node);
+    let now = earliest_and_latest_clock(store, service)?.1;
+    let used_until = now.saturating_add(MAX_SKEW_MILLIS).max(used_until_millis.unwrap_or(0));
+    let mut written = Vec::new();
+    for old in reserved {
+        // The floor from before the reservation still counts, whatever today's clocks say.
+        let until = used_until.max(reservation::floor_before(&old)).min(BIGINT);
+        let new = Record::new(old.node(), next_version(Some(&old)), fresh_token(), until, None);
+        if !store.compare_and_set(service, Some(&old), &new, Instant::now() + CALL)? {
+            return Err(changed(service, old.node()));
+        }
+        written.push(new);
+    }
+    Ok(written)
+}
+
+fn check_range(nodes: &RangeInclusive<u64>) -> Result<(), StoreError> {
+    let fault = match (nodes.is_empty(), *nodes.end() > BIGINT) {
+        (true, _) => "is empty: put the lower first",
+        (_, true) => "goes past the nodes of any layout",
+        _ => return Ok(()),
+    };
+    let message = format!("the range of nodes {} to {} {fault}", nodes.start(), nodes.end());
+    Err(StoreError::new(StoreErrorKind::InvalidInput, message))
+}
+
+fn list(
+    store: &mut (impl Store + ?Sized),
+    service: &Service,
+    nodes: &RangeInclusive<u64>,
+) -> Result<HashMap<u64, Record>, StoreError> {
+    let listed = store.list(service, Instant::now() + CALL)?.into_iter();
+    Ok(listed.filter(|record| nodes.contains(&record.node())).map(|record| (record.node(), record)).collect())
+}
+
+/// Of this host's clock and the store's. An operator's machine may have the wrong time, so each use takes the safer.
+fn earliest_and_latest_clock(store: &mut (impl Store + ?Sized), service: &Service) -> Result<(u64, u64), StoreError> {
+    let store_clock = store.clock_millis(service, Instant::now() + CALL)?;
+    let own = millis(sys::wall());
+    Ok((own.min(store_clock.unwrap_or(own)), own.max(store_clock.unwrap_or(own))))
+}
+
+fn next_version(old: Option<&Record>) -> u64 {
+    old.map_or(0, Record::version).wrapping_add(1) & BIGINT
+}
+
+fn in_use(service: &Service, record: &Record) -> StoreError {
+    let until = Utc(record.reserved_until_millis());
+    let state = match (record.reserved_for(), record.holder()) {
+        (Some(purpose), _) => format!("is already reserved for {purpose:?}: choose other nodes"),
+        (None, Some(holder)) => {
+            format!(
+                "is leased to process {} on {} until {until}: stop that generator first",
+                holder.pid(),
+                holder.host()
+            )
+        }
+        (None, None) => format!("may have IDs up to {until}: wait until then"),
+    };
+    let message = format!("node {} of service `{service}` {state}. Nothing was reserved", record.node());
+    StoreError::new(StoreErrorKind::NodeInUse, message)
+}
+
+fn changed(service: &Service, node: u64) -> StoreError {
+    let message = format!(
+        "node {node} of service `{service}` was changed meanwhile, so only the nodes below it are done: try again"
+    );
+    StoreError::new(StoreErrorKind::NodeInUse, message)
+}

@@ -1,0 +1,193 @@
+//! A store that loses writes. The default lease is 10 s, so a period of caution lasts 12 s.
+
+use super::*;
+
+/// The records so far are on the replica. The generator that then claims is not.
+fn with_a_lost_claim(store: &Scripted, builder: impl Fn() -> GeneratorBuilder) -> (Generator, Lease) {
+    claim(builder()).unwrap().1.release().unwrap();
+    let replica = store.0.backup();
+    script::pass(secs(1));
+    let holder = claim(builder()).unwrap();
+    store.fail_over_to(&replica);
+    holder
+}
+
+/// The store's losses and the lost leases, as `Status` would give them.
+fn counts(lease: &Lease) -> [u64; 2] {
+    let counters = &lease.journal.counters;
+    [&counters.store_losses, &counters.lost_leases].map(|counter| counter.load(std::sync::atomic::Ordering::Relaxed))
+}
+
+fn is_spare(node: Option<u64>) -> bool {
+    node.is_some_and(|node| node >= 512)
+}
+
+#[test]
+fn a_lone_claim_takes_the_lowest_node_in_five_calls() {
+    let store = Scripted::server();
+    assert_eq!(node(store.builder()), Ok(0));
+    store.faults().calls = 0;
+    assert_eq!((node(store.builder()), store.faults().calls), (Ok(1), 5));
+}
+
+#[test]
+fn a_newcomer_takes_a_spare_at_once_until_the_longest_lease_and_the_margin_are_over() {
+    let store = Scripted::server();
+    let _lost = with_a_lost_claim(&store, || store.builder().lease(secs(60)));
+    assert!(is_spare(node(store.builder()).ok()));
+    script::pass(secs(62));
+    assert!(is_spare(node(store.builder()).ok()));
+    script::pass(Duration::from_millis(1));
+    assert_eq!((node(store.builder()), slept()), (Ok(0), Duration::ZERO));
+}
+
+#[test]
+fn a_host_whose_clock_is_ahead_lengthens_the_period() {
+    let store = Scripted::server();
+    store.faults().clock = Some(T - 4500);
+    claim(store.builder()).unwrap();
+    store.faults().clock = None;
+    store.restart();
+    assert_eq!(claim(store.builder()).unwrap().1.caution_until(), Some(T + 16_000));
+}
+
+#[test]
+fn a_service_that_looks_new_on_a_promoted_server_starts_under_caution() {
+    let store = Scripted::server();
+    store.faults().promoted = true;
+    assert!(is_spare(node(store.builder()).ok()));
+    script::pass(secs(13));
+    assert_eq!(node(store.builder()), Ok(0));
+}
+
+#[test]
+fn a_running_holder_keeps_its_node_and_counts_the_loss() {
+    let store = Scripted::server();
+    let (ids, mut lease) = with_a_lost_claim(&store, || store.builder());
+    script::pass(secs(8));
+    assert_eq!([lease.keep(), lease.keep()], [Ok(()), Ok(())]);
+    assert_eq!((ids.status().node(), counts(&lease)), (Some(0), [1, 0]));
+    assert_eq!(store.until(0), T + 19_000);
+}
+
+#[test]
+fn a_holder_with_less_than_the_margin_left_moves_to_a_spare_and_keeps_that_through_the_next_loss() {
+    let store = Scripted::server();
+    let (ids, mut lease) = claim(store.builder()).unwrap();
+    script::pass(Duration::from_millis(8001));
+    store.restart();
+    lease.keep().unwrap();
+    let spare = ids.status().node();
+    assert!(is_spare(spare));
+
+    script::pass(secs(60));
+    store.restart();
+    lease.keep().unwrap();
+    assert_eq!((ids.status().node(), counts(&lease)), (spare, [0, 0]));
+}
+
+#[test]
+fn a_holder_that_slept_through_the_period_claims_its_own_node_again_above_it() {
+    let store = Scripted::server();
+    store.put(0, 1, T + 5000, true);
+    let (ids, mut lease) = claim(store.builder()).unwrap();
+    store.restart();
+    node(store.builder()).unwrap();
+    script::pass(secs(13));
+    lease.keep().unwrap();
+    assert_eq!(ids.status().node(), Some(1));
+    script::with(|machine| machine.wall -= secs(1));
+    assert_eq!(ids.try_next_id().map_err(|error| error.is_transient()), Err(true));
+}
+
+#[test]
+fn after_a_wipe_each_holder_keeps_its_node_and_newcomers_stay_away() {
+    let store = Scripted::new();
+    let mut holders = [(); 2].map(|()| claim(store.builder().lease(secs(1))).unwrap());
+    store.0.restore(&MemoryStore::default());
+    holders[1].1.keep().unwrap();
+    assert!(is_spare(node(store.builder()).ok()));
+    holders[0].1.keep().unwrap();
+    assert_eq!(
+        holders.map(|(ids, lease)| (ids.status().node(), counts(&lease))),
+        [(Some(0), [1, 0]), (Some(1), [1, 0])]
+    );
+    assert_eq!(node(store.builder().layout(Layout::TWITTER)), Err(StoreErrorKind::LayoutMismatch));
+}
+
+#[test]
+fn a_holder_that_finds_a_newcomer_on_its_node_after_a_wipe_counts_both_faults() {
+    let store = Scripted::new();
+    let (ids, mut lease) = claim(store.builder()).unwrap();
+    store.0.restore(&MemoryStore::default());
+    assert_eq!(node(store.builder()), Ok(0));
+    lease.keep().unwrap();
+    assert_eq!((is_spare(ids.status().node()), counts(&lease)), (true, [1, 1]));
+}
+
+#[test]
+fn a_release_after_a_wipe_still_covers_what_was_borrowed() {
+    let store = Scripted::new();
+    let (ids, mut lease) = claim(store.builder().borrow(secs(1))).unwrap();
+    let last = ids.next_batch(100_000).unwrap().last().unwrap();
+    store.0.restore(&MemoryStore::default());
+    lease.release().unwrap();
+    assert_eq!(store.until(0), ids.layout().decode(last).unix_millis());
+}
+
+#[test]
+fn an_acknowledgement_from_before_a_failover_does_not_count() {
+    let store = Scripted::server();
+    store.faults().writes = vec![Write::LostInAFailover];
+    assert!(is_spare(node(store.builder()).ok()));
+}
+
+#[test]
+fn with_no_spare_a_claimant_waits_for_the_end_of_the_period() {
+    for (nodes, held) in [(0..=0, 0..0), (0..=1, 1..2)] {
+        let store = Scripted::server();
+        let builder = || store.builder().nodes(nodes.clone()).lease(Duration::from_millis(500));
+        let _lost = with_a_lost_claim(&store, builder);
+        held.for_each(|node| store.put(node, 7, T, true));
+        assert_eq!(node(builder()), Ok(0));
+        assert!((2501..2800).contains(&slept().as_millis()));
+    }
+}
+
+#[test]
+fn where_over_a_quarter_of_the_range_is_unreleased_no_spare_is_trusted() {
+    for (unreleased, waits) in [(2, false), (3, true)] {
+        let store = Scripted::server();
+        (0..unreleased).for_each(|_| drop(claim(store.builder().nodes(0..=7)).unwrap()));
+        store.restart();
+        let node = node(store.builder().nodes(0..=7)).unwrap();
+        assert_eq!((node < 4, slept() > secs(12)), (waits, waits));
+    }
+}
+
+#[test]
+fn a_period_too_long_to_wait_for_leaves_the_node_least_likely_to_be_in_use() {
+    let store = Scripted::server();
+    let builder = || store.builder().nodes(0..=3).lease(secs(3600));
+    claim(builder()).unwrap();
+    (2..4).for_each(|node| store.put(node, 7, T - 1, true));
+    store.restart();
+    assert_eq!((node(builder()), slept()), (Ok(3), Duration::ZERO));
+}
+
+#[test]
+fn records_that_expired_long_ago_are_released_one_a_renewal_but_not_under_caution() {
+    let store = Scripted::server();
+    for (node, until) in [(600, T - 100_001), (601, T - 100_001), (602, T - 100_000)] {
+        store.put(node, 7, until, true);
+    }
+    let released = || (600..603).filter(|&node| store.record(node).unwrap().holder().is_none()).count();
+    let (_, mut lease) = claim(store.builder()).unwrap();
+    store.restart();
+    for (pause, count) in [(1, 0), (6, 0), (6, 0), (1, 1), (1, 2), (1, 2)] {
+        script::pass(secs(pause));
+        lease.keep().unwrap();
+        assert_eq!(released(), count);
+    }
+    assert_eq!((store.until(600), store.record(602).unwrap().version()), (T - 100_001, 1));
+}

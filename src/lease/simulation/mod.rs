@@ -1,0 +1,162 @@
+//! The real lease logic under seeded schedules: several holders, pauses, crashes, lost acknowledgements and late
+//! writes. Every ID is checked. `any_clocks` and `lost_writes` each add the faults that one of the two guards is for.
+//!
+//! A schedule runs on one thread. Other steps run *inside* a holder's store calls, which is how it gets paused there.
+
+mod any_clocks;
+mod faulty_store;
+mod lost_writes;
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::time::Duration;
+
+use faulty_store::{FaultyStore, Server};
+
+use super::Lease;
+use crate::{Clock, Generator, GeneratorBuilder, Id, Layout, ManualClock};
+
+const SCHEDULES: u64 = 10_000;
+
+struct Host {
+    time: ManualClock,
+    /// Every call to the store fails.
+    is_cut_off: bool,
+    process: Option<Process>,
+}
+
+struct Process {
+    ids: Generator,
+    /// Absent while the keeper is in a store call.
+    lease: Option<Lease>,
+    last_id: Option<Id>,
+}
+
+/// What the schedules got round to, so that a test can't pass by doing nothing.
+#[derive(Debug, Default)]
+struct Tally {
+    ids: u64,
+    switches: u64,
+    lost_acknowledgements: u64,
+    late_writes: u64,
+    losses: u64,
+    losses_inside_a_call: u64,
+    spare_claims: u64,
+    sweeps: u64,
+}
+
+#[derive(Default)]
+struct World {
+    seed: u64,
+    layout: Layout,
+    server: Server,
+    hosts: Vec<Host>,
+    issued: HashSet<Id>,
+    /// One random step of this kind of schedule.
+    step: Option<fn()>,
+    /// How many keepers stand paused in a store call.
+    depth: u32,
+    tally: Tally,
+}
+
+thread_local!(static WORLD: RefCell<World> = RefCell::default());
+
+fn world<T>(action: impl FnOnce(&mut World) -> T) -> T {
+    WORLD.with_borrow_mut(action)
+}
+
+fn roll(sides: u64) -> u64 {
+    fastrand::u64(..sides)
+}
+
+fn pick<T: Copy>(choices: &[T]) -> T {
+    choices[fastrand::usize(..choices.len())]
+}
+
+/// Runs every schedule, each in the world that `create` makes from its seed.
+fn simulate(create: fn() -> World, steps: usize, step: fn()) -> Tally {
+    for seed in 0..SCHEDULES {
+        // The engine's own random choices come from this generator too.
+        fastrand::seed(seed);
+        let new = create();
+        world(|world| *world = World { seed, step: Some(step), tally: std::mem::take(&mut world.tally), ..new });
+        (0..steps).for_each(|_| step());
+    }
+    let tally = world(|world| std::mem::take(&mut world.tally));
+    println!("{SCHEDULES} schedules: {tally:?}");
+    tally
+}
+
+impl Host {
+    fn at(unix_millis: u64) -> Self {
+        Self { time: ManualClock::new(unix_millis), is_cut_off: false, process: None }
+    }
+}
+
+fn is_running(host: usize) -> bool {
+    world(|world| world.hosts[host].process.is_some())
+}
+
+fn builder(host: usize, lease_millis: u64, borrow_millis: u64) -> GeneratorBuilder {
+    let (layout, time) = world(|world| (world.layout, world.hosts[host].time.clone()));
+    let builder = Generator::builder().layout(layout).clock(Clock::manual(&time)).store(FaultyStore { host });
+    builder.lease(Duration::from_millis(lease_millis)).borrow(Duration::from_millis(borrow_millis))
+}
+
+fn start(host: usize, builder: GeneratorBuilder) {
+    let (ids, lease) = builder.assemble().unwrap();
+    world(|world| world.hosts[host].process = Some(Process { ids, lease, last_id: None }));
+    as_keeper(host, |lease| lease.claim_first().is_ok());
+}
+
+fn keep(host: usize) {
+    as_keeper(host, |lease| {
+        let node = lease.word.node();
+        if lease.keep().is_ok() && node.is_some_and(|node| lease.word.node() != Some(node)) {
+            world(|world| world.tally.switches += 1);
+        }
+        true
+    });
+}
+
+fn close(host: usize) {
+    as_keeper(host, |lease| {
+        let _ = lease.release();
+        false
+    });
+}
+
+fn crash(host: usize) {
+    as_keeper(host, |_| false);
+}
+
+/// Runs `action` unless the keeper is busy. The process ends if it returns false.
+fn as_keeper(host: usize, action: impl FnOnce(&mut Lease) -> bool) {
+    let Some(mut lease) = world(|world| world.hosts[host].process.as_mut()?.lease.take()) else { return };
+    let lives = action(&mut lease);
+    world(|world| {
+        let process = &mut world.hosts[host].process;
+        *process = process.take().filter(|_| lives).map(|process| Process { lease: Some(lease), ..process });
+    });
+}
+
+fn issue(host: usize, count: u64) {
+    world(|World { seed, hosts, issued, tally, .. }| {
+        let Some(process) = hosts[host].process.as_mut() else { return };
+        for id in (0..count).map_while(|_| process.ids.try_next_id().ok()) {
+            assert!(issued.insert(id), "seed {seed}: {:?} was issued twice", process.ids.layout().decode(id));
+            assert!(process.last_id.replace(id) < Some(id), "seed {seed}: a generator's IDs fell");
+            tally.ids += 1;
+        }
+    });
+}
+
+/// Sometimes lets the rest of the world run on while the caller stands still.
+fn pause() {
+    let (depth, step) = world(|world| (world.depth, world.step));
+    if let Some(step) = step.filter(|_| depth < 2 && roll(8) == 0) {
+        world(|world| world.depth += 1);
+        (0..roll(10)).for_each(|_| step());
+        world(|world| world.depth -= 1);
+    }
+}
