@@ -128,6 +128,9 @@ fn keep_until_stopped(lease: &mut Lease, woken: &Receiver<()>, shared: &Mutex<Sh
             Err(RecvTimeoutError::Timeout) => false,
             Err(RecvTimeoutError::Disconnected) => return,
         };
+        if failed && !is_running(lease) {
+            lease.journal.ran_out();
+        }
         let renewed_millis = lease.ceiling_millis.saturating_sub(millis(lease.terms.length));
         let due_by_the_wall_clock = millis(lease.word.clock.now().saturating_sub(renew)) >= renewed_millis;
         let due = if failed {
@@ -142,16 +145,13 @@ fn keep_until_stopped(lease: &mut Lease, woken: &Receiver<()>, shared: &Mutex<Sh
     }
 }
 
+fn is_running(lease: &Lease) -> bool {
+    lease.held.is_some() && millis(lease.word.clock.now()) < lease.tick_after(lease.ceiling_millis)
+}
+
 fn attempt(lease: &mut Lease, shared: &Mutex<Shared>) -> Outcome {
-    let is_running = |lease: &Lease| millis(lease.word.clock.now()) < lease.tick_after(lease.ceiling_millis);
     lock(shared).room.attempt_begins(is_running(lease));
-    let outcome = lease.keep();
-    if let Err(error) = &outcome {
-        lease.journal.failed(error);
-        if lease.held.is_none() || !is_running(lease) {
-            lease.journal.ran_out();
-        }
-    }
+    let outcome = lease.keep().inspect_err(|error| lease.journal.failed(error));
     let mut shared = lock(shared);
     shared.room.attempt_ends(outcome.is_ok(), sys::uptime());
     shared.last_error = outcome.clone().err();

@@ -5,21 +5,25 @@ use std::{fmt, io};
 use tracing::level_filters::LevelFilter;
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;
-use tracing_subscriber::fmt::format::Writer;
-use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
+use tracing_subscriber::fmt::format::{DefaultFields, Format, Writer};
+use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, Layer};
 use tracing_subscriber::prelude::*;
-use tracing_subscriber::registry::LookupSpan;
+use tracing_subscriber::registry::{LookupSpan, Registry};
 
 /// Lines with a time and a source, for a log that is kept.
 pub fn start_for_a_server(level: LevelFilter) {
-    // Reporting a failed write would panic on a closed stderr.
-    tracing_subscriber::fmt().with_max_level(level).with_writer(io::stderr).log_internal_errors(false).init();
+    tracing_subscriber::registry().with(lines()).with(level).init();
 }
 
 /// Lines like the command's own messages. The database drivers' events are left out, as errors carry their causes.
 pub fn start_for_a_command(level: LevelFilter) {
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false).event_format(Plain);
+    let lines = lines().event_format(Plain);
     tracing_subscriber::registry().with(lines).with(Targets::new().with_target("floeid", level)).init();
+}
+
+fn lines() -> Layer<Registry, DefaultFields, Format, fn() -> io::Stderr> {
+    // Reporting a failed write would panic on a closed stderr.
+    Layer::new().with_ansi(false).log_internal_errors(false).with_writer(io::stderr as fn() -> io::Stderr)
 }
 
 struct Plain;

@@ -126,6 +126,18 @@ fn a_holder_that_finds_a_newcomer_on_its_node_after_a_wipe_counts_both_faults() 
 }
 
 #[test]
+fn a_holder_that_writes_over_a_newcomer_who_has_left_stays_above_its_ticks() {
+    let store = Scripted::new();
+    let (ids, mut lease) = claim(store.builder()).unwrap();
+    store.0.restore(&MemoryStore::default());
+    store.put(0, 7, T + 500, false);
+    script::pass(secs(1));
+    assert_eq!((lease.keep(), ids.status().node()), (Ok(()), Some(0)));
+    script::with(|machine| machine.wall = Duration::from_millis(T + 500));
+    assert!(ids.try_next_id().is_err());
+}
+
+#[test]
 fn a_release_after_a_wipe_still_covers_what_was_borrowed() {
     let store = Scripted::new();
     let (ids, mut lease) = claim(store.builder().borrow(secs(1))).unwrap();

@@ -16,6 +16,8 @@ pub struct Server {
     pub incarnation: Option<u64>,
     /// While set, every call is answered.
     pub is_calm: bool,
+    /// Writes of this node's record get no answer, and stay on their way.
+    pub delayed_node: Option<u64>,
     /// The earlier states that the store may go back to, if it is one that loses writes.
     pub history: Option<History>,
     pub in_flight: Vec<Write>,
@@ -95,12 +97,17 @@ impl FaultyStore {
     }
 
     fn write(&self, write: Write) -> Result<bool, StoreError> {
-        self.call(|world| match roll(10) {
-            0 if !world.server.is_calm => {
+        let fate = world(|world| match &write {
+            Write::Record(_, new) if world.server.delayed_node == Some(new.node()) => 0,
+            _ if world.server.is_calm => 2,
+            _ => roll(10),
+        });
+        self.call(|world| match fate {
+            0 => {
                 world.server.in_flight.push(write);
                 timeout()
             }
-            1 if !world.server.is_calm => {
+            1 => {
                 world.tally.lost_acknowledgements += u64::from(world.apply(&write));
                 timeout()
             }

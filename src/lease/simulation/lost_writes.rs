@@ -11,8 +11,8 @@ use crate::store::{Service, Store};
 
 const HOSTS: usize = 4;
 const UNIT: u64 = 250;
-const START: u64 = 100_000;
-const LEASES: [u64; 3] = [1000, 1000, 5000];
+pub const START: u64 = 100_000;
+const LEASES: [u64; 3] = [1000, 9000, 4000];
 
 #[test]
 fn no_schedule_repeats_an_id() {
@@ -21,10 +21,15 @@ fn no_schedule_repeats_an_id() {
     assert!(tally.losses_inside_a_call.min(tally.switches).min(tally.sweeps) > SCHEDULES / 10, "{tally:?}");
 }
 
+/// One ID a tick.
+pub fn layout(node_bits: u32) -> Layout {
+    let fields = Layout::builder().node_bits(node_bits).sequence_bits(0);
+    fields.epoch_millis(0).unit(Duration::from_millis(UNIT)).build().unwrap()
+}
+
 fn create() -> World {
     let node_bits = pick(&[1, 2, 3]);
-    let fields = Layout::builder().node_bits(node_bits).sequence_bits(0);
-    let layout = fields.epoch_millis(0).unit(Duration::from_millis(UNIT)).build().unwrap();
+    let layout = layout(node_bits);
     let history = History { states: Vec::new(), first_spare: 1 << (node_bits - 1), hosts_differ: roll(2) == 0 };
     let server = Server { clock: Some(START), incarnation: Some(0), history: Some(history), ..Server::default() };
     let mut world = World { layout, server, hosts: (0..HOSTS).map(|_| Host::at(0)).collect(), ..World::default() };
@@ -80,7 +85,7 @@ impl World {
         self.server.history.as_ref().is_some_and(|history| history.hosts_differ)
     }
 
-    fn pass(&mut self, millis: u64) {
+    pub fn pass(&mut self, millis: u64) {
         self.server.clock = self.server.clock.map(|now| now + millis);
         self.hosts.iter().for_each(|host| host.time.advance(Duration::from_millis(millis)));
     }

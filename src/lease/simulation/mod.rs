@@ -6,6 +6,7 @@
 mod any_clocks;
 mod faulty_store;
 mod lost_writes;
+mod rare;
 
 use std::cell::RefCell;
 use std::collections::HashSet;

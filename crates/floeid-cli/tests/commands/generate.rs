@@ -81,7 +81,7 @@ fn store_service_and_nodes_choose_the_pool() {
         sandbox.run(&format!("nodes --store {store}")).assert_refused(0, "has never leased");
         sandbox
             .run(&format!("gen --store {store} --service orders --layout twitter"))
-            .assert_refused(1, "another service");
+            .assert_refused(1, "give it the service's layout");
     }
     assert!(!sandbox.path("state").exists());
 }

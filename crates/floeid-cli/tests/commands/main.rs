@@ -1,6 +1,7 @@
 //! The commands, run as a user runs them.
 
 mod decode;
+mod fleets;
 mod generate;
 mod lists;
 #[cfg(target_os = "linux")]

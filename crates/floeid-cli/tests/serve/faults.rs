@@ -64,6 +64,9 @@ fn a_lease_that_runs_out_gives_503_until_the_store_returns() {
     let password = url::Url::parse(&url).unwrap().password().unwrap().to_owned();
     assert!(!server.get("/").text.contains(&password) && !server.log().contains(&password));
 
+    server.await_log("ERROR floeid::lease: the lease has ended");
+    assert!(server.metric("floeid_lost_leases_total") >= Some(1.0));
+
     proxy.restore();
     assert!(await_status(&server, "/v1/ids", 200).ids() > before);
 }
@@ -105,4 +108,34 @@ fn a_restored_database_is_refused_with_the_reason() {
     let message = await_status(&server, "/v1/segments/orders", 500).refused(500, "max_id_went_back");
     assert!(message.contains("from 101 to 1"), "{message}");
     server.await_log("went back");
+}
+
+#[test]
+fn a_store_that_goes_back_shows_in_the_log_the_metrics_and_the_page() {
+    let home = Home::new();
+    let server = home.serve(&["--lease", "3s"]);
+    assert!(server.log().contains("claimed a node service=default node=0 host="), "{}", server.log());
+    assert_eq!(server.metric("floeid_store_losses_total"), Some(0.0));
+
+    fs::rename(home.path("floeid"), home.path("gone")).unwrap();
+    server.await_log("ERROR floeid::lease: the store went back");
+    assert_eq!(
+        ["floeid_store_losses_total", "floeid_lost_leases_total"].map(|name| server.metric(name)),
+        [Some(1.0), Some(0.0)]
+    );
+    assert!(server.get("/").text.contains("Store losses"));
+}
+
+#[test]
+fn the_first_request_after_a_freeze_gets_an_id() {
+    let home = Home::new();
+    let server = home.serve(&["--lease", "500ms"]);
+    for _ in 0..3 {
+        server.signal(libc::SIGSTOP);
+        std::thread::sleep(std::time::Duration::from_millis(800));
+        let waiting = server.connect("GET /v1/ids HTTP/1.0\r\n\r\n");
+        server.signal(libc::SIGCONT);
+        let reply = read_to_end(waiting);
+        assert!(reply.contains(" 200 "), "{reply}\n{}", server.log());
+    }
 }

@@ -13,3 +13,4 @@ mod lifecycle;
 mod limits;
 mod monitoring;
 mod server;
+mod upgrade;

@@ -2,10 +2,13 @@
 
 #![cfg(target_os = "linux")]
 
+mod blind;
 mod fault_run;
 mod field;
 mod ledger;
+mod loss_run;
 mod process;
 #[path = "../support/mod.rs"]
 mod support;
+mod wipes;
 mod worker;

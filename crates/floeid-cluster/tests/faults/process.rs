@@ -54,6 +54,10 @@ impl Process {
         Self::launch(settings, Some((faketime, seconds)))
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn seen(&self) -> MutexGuard<'_, Seen> {
         self.seen.lock().unwrap()
     }

@@ -13,6 +13,8 @@ use floeid::store::{StoreError, StoreErrorKind};
 use floeid::{Clock, Generator, Layout, Wait};
 use serde::{Deserialize, Serialize};
 
+use crate::blind::Blind;
+
 pub const SETTINGS_VARIABLE: &str = "FLOEID_TEST_WORKER";
 pub const CLOCK: u64 = 1 << 63;
 /// No node was free, or this process's clock was refused.
@@ -48,6 +50,8 @@ pub struct Settings {
     /// If it isn't zero, the worker starts with a burst that uses all of it, and repeats that now and then.
     pub borrow: Duration,
     pub most_per_tick: usize,
+    /// Whether the generator sees only the part of the store that release 1 had.
+    pub is_blind: bool,
 }
 
 #[test]
@@ -98,7 +102,8 @@ fn issue_ids() {
 
 fn build(settings: &Settings, send: impl Fn(&[u64])) -> Generator {
     loop {
-        let builder = Generator::builder().store(floeid_cluster::open_store(&settings.url).unwrap());
+        let store = floeid_cluster::open_store(&settings.url).unwrap();
+        let builder = Generator::builder().store(if settings.is_blind { Box::new(Blind(store)) } else { store });
         let builder = builder.service(&settings.service).nodes(0..=settings.nodes - 1).lease(settings.lease);
         let clock = if std::process::id().is_multiple_of(2) { Clock::system() } else { Clock::os() };
         match builder.layout(layout()).borrow(settings.borrow).clock(clock).wait(Wait::Sleep).build() {

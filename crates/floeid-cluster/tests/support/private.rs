@@ -15,12 +15,17 @@ pub struct PrivateServer {
 impl PrivateServer {
     /// Takes a few seconds. `None` where tests of this kind of server are skipped.
     pub fn start(server: Server) -> Option<Self> {
-        server.url().map(|_| Self::launch(server.name()))
+        server.url().map(|_| Self::launch("servers", &["private", server.name()]))
     }
 
     /// Three ZooKeeper servers.
     pub fn ensemble() -> Option<Self> {
-        Server::ZooKeeper.url().map(|_| Self::launch("ensemble"))
+        Server::ZooKeeper.url().map(|_| Self::launch("servers", &["private", "ensemble"]))
+    }
+
+    /// A database with an asynchronous replica. `scripts/replicas` lists the orders that it takes.
+    pub fn with_replica(server: Server) -> Option<Self> {
+        server.url().map(|_| Self::launch("replicas", &[server.name()]))
     }
 
     pub fn url(&self) -> &str {
@@ -37,26 +42,26 @@ impl PrivateServer {
         self.order("start");
     }
 
-    fn launch(kind: &str) -> Self {
-        let mut script = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/servers"))
-            .args(["private", kind])
+    fn launch(script: &str, arguments: &[&str]) -> Self {
+        let mut script = Command::new(format!("{}/../../scripts/{script}", env!("CARGO_MANIFEST_DIR")))
+            .args(arguments)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
-            .expect("scripts/servers runs");
+            .expect("the script runs");
         let answers = BufReader::new(script.stdout.take().unwrap());
         let mut server = Self { script, answers, url: String::new() };
         server.url = server.answer();
         server
     }
 
-    fn order(&mut self, order: &str) {
+    pub fn order(&mut self, order: &str) {
         writeln!(self.script.stdin.as_ref().unwrap(), "{order}").unwrap();
         assert_eq!(self.answer(), "ok");
     }
 
     fn answer(&mut self) -> String {
-        (&mut self.answers).lines().next().expect("scripts/servers failed; see its message").unwrap()
+        (&mut self.answers).lines().next().expect("the script failed; see its message").unwrap()
     }
 }
 

@@ -1,0 +1,104 @@
+//! Runs that share nodes with each other, or with generators that don't use the store.
+
+use std::collections::HashSet;
+use std::io::{BufRead, BufReader, Read};
+use std::time::{Duration, SystemTime};
+
+use floeid::Layout;
+
+use crate::sandbox::Sandbox;
+
+fn node_of(id: u64) -> u64 {
+    Layout::DEFAULT.decode(id).node()
+}
+
+fn id_ahead(by: Duration) -> u64 {
+    let time = SystemTime::UNIX_EPOCH.elapsed().unwrap() + by;
+    Layout::DEFAULT.compose(time.as_millis() as u64, 7, 0).unwrap().into()
+}
+
+#[test]
+fn holders_keep_their_nodes_and_warn_when_the_folder_is_removed() {
+    let sandbox = Sandbox::new();
+    // Each stands blocked on its pipe, with its lease running, until it is read to the end.
+    let runs = [(); 2].map(|()| {
+        let mut child = sandbox.command("gen --layout js-safe -n 30000 --lease 3s").spawn().unwrap();
+        let (mut ids, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+        ids.read_line(&mut text).unwrap();
+        (child, ids, text)
+    });
+    std::fs::rename(sandbox.path("state"), sandbox.path("gone")).unwrap();
+
+    let mut all = HashSet::new();
+    for (node, (mut child, mut ids, mut text)) in (0..).zip(runs) {
+        let mut told = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+        assert!(told.any(|line| line.starts_with("warning: the store went back")));
+        ids.read_to_string(&mut text).unwrap();
+        assert!(child.wait().unwrap().success());
+        for id in text.lines().map(|line| line.parse::<u64>().unwrap()) {
+            assert!(all.insert(id) && Layout::JS_SAFE.decode(id).node() == node);
+        }
+    }
+    assert_eq!(all.len(), 60_000);
+}
+
+#[test]
+fn the_log_says_who_made_an_id() {
+    let run = Sandbox::new().run("gen --log info --nodes 7-7 --service orders");
+    let (claim, release) = run.stderr.split_once('\n').unwrap();
+    assert!(claim.starts_with("note: claimed a node service=orders node=7 host="), "{claim}");
+    assert!(release.starts_with("note: released the node service=orders node=7"), "{release}");
+    let first_tick: u64 = claim.split_once("first_tick=").unwrap().1.split(' ').next().unwrap().parse().unwrap();
+    let tick = run.stdout.trim().parse::<u64>().unwrap() >> 22;
+    assert!((first_tick..first_tick + 10_000).contains(&tick));
+}
+
+#[test]
+fn reserved_nodes_are_listed_and_left_alone_until_their_ids_are_past() {
+    let sandbox = Sandbox::new();
+    let store = format!("--store {} --service orders", sandbox.path("ids").display());
+    sandbox.run(&format!("nodes reserve 0-1 --for Größe,100% {store}")).assert_refused(0, "reserved nodes 0 to 1");
+    sandbox.run(&format!("nodes {store} reserve 1-2 --for others")).assert_refused(1, "already reserved for");
+    sandbox.run(&format!("nodes {store} reserve 0-9999 --for others")).assert_refused(2, "up to 4096");
+    sandbox.run("nodes reserve 0-1").assert_refused(2, "--for");
+    assert_eq!(node_of(sandbox.run(&format!("gen {store}")).ids()[0]), 2);
+    let listing = sandbox.run(&format!("nodes {store}"));
+    let line = listing.clean().lines().nth(1).unwrap();
+    assert!(line.starts_with("0     reserved") && line.ends_with("for Größe,100%"), "{line}");
+
+    sandbox.run(&format!("nodes unreserve 0-0 {store}")).assert_refused(0, "given back: 1");
+    sandbox.run(&format!("nodes unreserve 0-5 --used-until 2090-01-01 {store}")).assert_refused(0, "after 2090-01-01");
+    sandbox.run(&format!("nodes unreserve 0-5 {store}")).assert_refused(0, "no reserved node");
+    sandbox.run(&format!("gen --nodes 0-1 --lease 1s {store}")).assert_refused(1, "no free node");
+}
+
+#[test]
+fn after_on_one_start_holds_for_the_starts_that_follow() {
+    let (sandbox, highest) = (Sandbox::new(), id_ahead(Duration::from_secs(3600)));
+    let refusal = sandbox.run(&format!("gen --after {highest}"));
+    refusal.assert_refused(1, "(--borrow 61m, on a one-use node or with a longer lease)");
+    for after in [format!("--after {highest}"), String::new()] {
+        let ids = sandbox.run(&format!("gen -n 20000 --nodes 0-7 --borrow 61m --lease 62m {after}")).ids();
+        assert!(ids[0] > highest);
+    }
+    sandbox.run("gen --nodes 7-7").assert_refused(1, "started after an ID that lies ahead");
+    assert_eq!(node_of(sandbox.run("gen").ids()[0]), 8);
+}
+
+#[test]
+fn a_refused_start_uses_up_no_worker() {
+    let sandbox = Sandbox::new();
+    let url = format!("sqlite:{}?mode=rwc", sandbox.path("fleet.db").display());
+    let table = "CREATE TABLE WORKER_NODE (ID INTEGER PRIMARY KEY AUTOINCREMENT, HOST_NAME, PORT, TYPE, LAUNCH_DATE, \
+                 MODIFIED, CREATED)";
+    tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let mut connection = <sqlx::SqliteConnection as sqlx::Connection>::connect(&url).await.unwrap();
+        sqlx::raw_sql(table).execute(&mut connection).await.unwrap();
+    });
+    let highest = id_ahead(Duration::from_secs(10_440));
+    let line = format!("gen --layout default --worker-table {url} --after {highest}");
+    sandbox.run(&line).assert_refused(1, "--borrow 175m");
+    sandbox.run(&format!("{line} --borrow 25h")).assert_refused(2, "out of range");
+    let id = sandbox.run(&format!("{line} --borrow 175m")).ids()[0];
+    assert!(id > highest && node_of(id) == 1);
+}
