@@ -32,6 +32,7 @@ fn main() {
     let (constant, floeid) = (Server::constant(), Server::floeid(folder.path()));
     single_ids(&constant, &floeid);
     batches(&floeid);
+    single_ids_among_batches(&floeid);
     drop((constant, floeid));
     memory(&Server::floeid(tempfile::tempdir_in(&folder).expect("a temporary folder").path()));
 }
@@ -66,6 +67,25 @@ fn batches(floeid: &Server) {
     println!("\ncount=1000, 16 connections");
     println!("/v1/ids              {snowflakes:>10.0} IDs/s, {share:.1}% of the format's ceiling (target >= 90%)");
     println!("/v1/segments/orders  {:>10.0} IDs/s", rate("/v1/segments/orders?count=1000"));
+}
+
+fn single_ids_among_batches(floeid: &Server) {
+    println!("\nSingle IDs on 4 connections, while others ask for count=10000");
+    println!("batch connections  batch IDs/s  single requests/s  p99 ms (target: under 20)");
+    for connections in [16, 200] {
+        let (batches, singles) = std::thread::scope(|scope| {
+            let batches = scope.spawn(|| wrk::run(floeid, "/v1/ids?count=10000", connections, 6 * RUN));
+            std::thread::sleep(RUN);
+            let singles = wrk::run(floeid, "/v1/ids", 4, 4 * RUN);
+            (batches.join().expect("wrk runs"), singles)
+        });
+        println!(
+            "{connections:>17} {:>12.0} {:>18.0} {:>7.2}",
+            10_000.0 * batches.rate,
+            singles.rate,
+            singles.p99_millis
+        );
+    }
 }
 
 fn memory(floeid: &Server) {

@@ -10,13 +10,14 @@ use crate::servers::Server;
 const REPORT: &str = r#"
 function done(summary, latency)
   local e = summary.errors
-  print("figures", summary.requests, summary.duration, latency:percentile(99.9),
+  print("figures", summary.requests, summary.duration, latency:percentile(99), latency:percentile(99.9),
         e.connect + e.read + e.write + e.status + e.timeout)
 end"#;
 
 pub struct Load {
     pub requests: u64,
     pub rate: f64,
+    pub p99_millis: f64,
     pub p999_millis: f64,
     pub cpu_micros: f64,
 }
@@ -35,10 +36,13 @@ pub fn run(server: &Server, path: &str, connections: u32, time: Duration) -> Loa
     let text = String::from_utf8_lossy(&output.stdout);
     let figures = text.split_once("figures").map_or("", |(_, figures)| figures);
     let figures: Vec<f64> = figures.split_whitespace().filter_map(|word| word.parse().ok()).collect();
-    let [requests, micros, p999_micros, 0.0] = figures[..] else { panic!("requests to {path} failed: {output:?}") };
+    let [requests, micros, p99_micros, p999_micros, 0.0] = figures[..] else {
+        panic!("requests to {path} failed: {output:?}")
+    };
     Load {
         requests: requests as u64,
         rate: requests / micros * 1e6,
+        p99_millis: p99_micros / 1e3,
         p999_millis: p999_micros / 1e3,
         cpu_micros: (server.cpu_micros() - cpu_before) / requests,
     }

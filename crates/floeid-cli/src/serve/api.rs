@@ -12,16 +12,17 @@ use floeid::{Encoding, Id};
 use serde::Deserialize;
 
 use super::app::App;
+use super::client::Client;
 use super::refusal::Refusal;
 use crate::decoded_id::DecodedId;
 
 /// Keeps a reply near 220 kB, however many connections ask at once.
 const MAX_COUNT: usize = 10_000;
 
-pub async fn snowflakes(app: &App, uri: &Uri) -> Result<Response, Refusal> {
+pub async fn snowflakes(app: &App, uri: &Uri, client: &Client) -> Result<Response, Refusal> {
     Ok(match count(uri)? {
         1 => list(1, [app.snowflake().await?]),
-        count => list(count, app.snowflakes(count).await?),
+        count => list(count, app.snowflakes(count, client).await?),
     })
 }
 

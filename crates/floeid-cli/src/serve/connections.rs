@@ -15,6 +15,7 @@ use tokio::sync::Semaphore;
 use tokio_io_timeout::TimeoutStream;
 use tracing::{debug, info, warn};
 
+use super::client::Client;
 use super::routes::Routes;
 use super::signals::Signals;
 
@@ -51,10 +52,11 @@ pub async fn serve(mut listener: TcpListener, routes: Arc<Routes>, client_timeou
             () = signals.next() => break,
         };
         let _ = stream.set_nodelay(true);
-        let mut stream = TimeoutStream::new(stream);
+        let client = Client::new(stream);
+        let mut stream = TimeoutStream::new(client.clone());
         stream.set_write_timeout(Some(client_timeout));
         let routes = Arc::clone(&routes);
-        let service = service_fn(move |request| Arc::clone(&routes).answer(request));
+        let service = service_fn(move |request| Arc::clone(&routes).answer(request, client.clone()));
         // Boxed, or the task would hold room for it twice: as captured, and as awaited.
         let connection = Box::pin(open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service)));
         tokio::spawn(async move {

@@ -7,8 +7,9 @@ use axum::response::Response;
 use percent_encoding::percent_decode_str;
 
 use super::app::App;
+use super::client::Client;
 use super::refusal::Refusal;
-use super::{api, leaf};
+use super::{api, leaf, leaf_paths};
 
 /// Tags are still percent-encoded.
 pub enum IdRoute<'a> {
@@ -30,12 +31,23 @@ impl<'a> IdRoute<'a> {
         }
     }
 
-    pub async fn answer(self, app: &App, method: &Method, uri: &Uri) -> Result<Response, Refusal> {
+    /// Leaf's two routes, in any spelling that Leaf takes.
+    pub fn loosely_at(path: &'a str) -> Option<Self> {
+        match leaf_paths::segments(path).collect::<Vec<_>>()[..] {
+            ["api", "snowflake", "get", _] => Some(Self::LeafSnowflake),
+            ["api", "segment", "get", tag] => Some(Self::LeafSegmentId { tag }),
+            _ => None,
+        }
+    }
+
+    pub async fn answer(self, app: &App, method: &Method, uri: &Uri, client: &Client) -> Result<Response, Refusal> {
         match self {
             Self::LeafSnowflake => leaf::bare(app.snowflake().await),
-            Self::LeafSegmentId { tag } => leaf::bare(app.segment_id(&decoded(tag).map_err(Refusal::for_leaf)?).await),
+            Self::LeafSegmentId { tag } => {
+                leaf::bare(app.leaf_segment_id(&decoded(tag).map_err(Refusal::for_leaf)?).await)
+            }
             _ if !matches!(*method, Method::GET | Method::HEAD | Method::POST) => Ok(api::wrong_method()),
-            Self::Snowflakes => api::snowflakes(app, uri).await,
+            Self::Snowflakes => api::snowflakes(app, uri, client).await,
             Self::SegmentIds { tag } => api::segment_ids(app, &decoded(tag)?, uri).await,
         }
     }

@@ -4,17 +4,20 @@ mod allocator;
 mod api;
 mod app;
 mod args;
+mod client;
 mod connections;
 mod events;
 mod health;
 mod issuing;
 mod leaf;
+mod leaf_paths;
 mod metrics;
 mod page;
 mod refusal;
 mod routes;
 mod signals;
 mod token;
+mod turns;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -66,7 +69,14 @@ fn open_segments(url: &str) -> anyhow::Result<Segments> {
     let segments = crate::segment::open(url)?;
     match segments.rows() {
         Ok(rows) if rows.is_empty() => warn!("leaf_alloc has no tags yet; add one with `floeid segment create`"),
-        Ok(_) => {}
+        Ok(rows) => {
+            if let Some((tag, stem)) = leaf_paths::shadowed_tag(&rows) {
+                warn!(
+                    "Leaf answers the key {tag:?} from the tag {stem:?}, but this server from its own row, whose IDs \
+                     can equal Leaf's. If Leaf's clients use that key, have them ask for {stem:?} instead"
+                );
+            }
+        }
         Err(error) if error.kind() == ErrorKind::Unavailable => warn!(%error, "no segment IDs for now"),
         Err(error) => return Err(error.into()),
     }

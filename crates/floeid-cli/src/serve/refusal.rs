@@ -47,6 +47,11 @@ impl Refusal {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", message)
     }
 
+    pub fn abandoned() -> Self {
+        let message = "the batch had to wait, and the connection was closed for sending; keep it open until the reply";
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "abandoned", message)
+    }
+
     /// Leaf answers every failure with 500.
     pub fn for_leaf(self) -> Self {
         Self { status: StatusCode::INTERNAL_SERVER_ERROR, ..self }

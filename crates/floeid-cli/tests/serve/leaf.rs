@@ -43,3 +43,31 @@ fn decoding_gives_leafs_reply_in_any_zone() {
         server.get("/decodeSnowflakeId").refused(400, "bad_request");
     }
 }
+
+#[test]
+fn paths_are_read_as_leaf_reads_them_unless_the_tag_exists() {
+    let home = Home::new();
+    for (tag, start) in [("order", "1"), ("a.b", "1000"), ("a", "2000"), ("x;y", "3000")] {
+        assert_eq!(home.run(&["segment", "create", tag, "--store", &home.database(), "--start", start]).code, Some(0));
+    }
+    let server = home.serve(&["--segments", &home.database()]);
+    let paths = [
+        "/api/segment/get/order.item",
+        "/api/segment/get/order.item",
+        "//api/segment//get/order",
+        "/api/segment/get/order;jsessionid=1",
+        "/api;v=1/segment/get/order.json;jsessionid=1.node2",
+    ];
+    for (id, path) in (1..).zip(paths) {
+        assert_eq!(server.get(path).text, id.to_string(), "{path}");
+    }
+    for (key, id) in [("a.b", "1000"), ("a.b.c", "1001"), ("a.b;jsessionid=1", "1002"), ("x;y", "3000")] {
+        assert_eq!(server.get(&format!("/api/segment/get/{key}")).text, id, "{key}");
+    }
+    server.get("/api/segment/get/order.item.json").refused(500, "unknown_tag");
+    server.get("/v1/segments/order.item").refused(404, "unknown_tag");
+    for path in ["//api/snowflake/get/k;a=1", "//cache/", "/db;jsessionid=1", "//decodeSnowflakeId/?snowflakeId=1"] {
+        assert_eq!(server.get(path).status, 200, "{path}");
+    }
+    assert!(server.log().contains(r#"Leaf answers the key "a.b" from the tag "a""#), "{}", server.log());
+}

@@ -5,7 +5,7 @@ use std::net::Shutdown;
 use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
-use crate::server::{Home, read_to_end};
+use crate::server::{Home, Running, read_to_end};
 use crate::support::eventually;
 
 #[test]
@@ -70,4 +70,34 @@ fn too_many_connections_leave_files_for_the_lease() {
     drop(crowd);
     assert!(read_to_end(queued).ends_with("ok\n"));
     assert!(!server.log().contains("Too many open files"), "{}", server.log());
+}
+
+/// 0.4 s of a `sonyflake` node's IDs.
+const LARGE_BATCH: &str = "GET /v1/ids?count=10000 HTTP/1.0\r\n\r\n";
+
+fn batches_served(server: &Running) -> u64 {
+    server.metric("floeid_ids_total{kind=\"snowflake\"}").unwrap() as u64 / 10_000
+}
+
+#[test]
+fn single_ids_pass_waiting_batches_and_abandoned_ones_are_dropped() {
+    let home = Home::new();
+    let server = home.serve(&["--layout", "sonyflake"]);
+    let clients: Vec<_> = (0..200).map(|_| server.connect(LARGE_BATCH)).collect();
+    eventually("batches are served", || (batches_served(&server) > 0).then_some(()));
+    (0..10).for_each(|_| _ = server.get("/v1/ids").ids());
+
+    drop(clients);
+    // Batches are served in order, so this one comes after all that are still worked on.
+    assert_eq!(server.get("/v1/ids?count=2").ids().len(), 2);
+    assert!(batches_served(&server) < 100);
+}
+
+#[test]
+fn a_slow_batch_is_finished_for_a_client_that_has_only_finished_sending() {
+    let home = Home::new();
+    let server = home.serve(&["--layout", "time=39,sequence=6,node=16,unit=10ms"]);
+    let stream = server.connect(LARGE_BATCH);
+    stream.shutdown(Shutdown::Write).unwrap();
+    assert!(read_to_end(stream).starts_with("HTTP/1.0 200"));
 }

@@ -1,0 +1,95 @@
+//! How many calls to the store a claim takes, alone and in a crowd.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Barrier};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use floeid::store::{Checkup, Record, Service, Store, StoreError};
+use floeid::{Clock, Generator};
+
+use crate::support::{Backend, Site};
+
+const CROWDS: [usize; 2] = [100, 1000];
+
+pub fn report() {
+    println!("\nCalls to the store for each claim, on average (target: 3 times a lone claim's at most)\n");
+    println!("| store | alone | 100 at once | 1,000 at once |\n|---|--:|--:|--:|");
+    for backend in Backend::ALL {
+        let Some(site) = Site::new(backend) else { continue };
+        // The second, since a service's very first claim also writes its note.
+        let alone = [(); 2].map(|()| calls_per_claim(&site, 1))[1];
+        let crowds = CROWDS.map(|size| calls_per_claim(&Site::new(backend).expect("it was there"), size));
+        let cells = crowds.map(|calls| format!("{calls:.1} ({:.1}×)", calls / alone));
+        println!("| {backend:?} | {alone:.0} | {} |", cells.join(" | "));
+    }
+}
+
+fn calls_per_claim(site: &Site, generators: usize) -> f64 {
+    // Relaxed: a count, read after its threads were joined.
+    let (calls, start) = (Arc::<AtomicU64>::default(), Barrier::new(generators));
+    let build = || {
+        let store = Counted(floeid_cluster::open_store(&site.url).expect("a store"), Arc::clone(&calls));
+        // A lease so long that no renewal is counted.
+        let builder = Generator::builder().store(store).service(&site.service).lease(Duration::from_secs(3600));
+        start.wait();
+        builder.clock(Clock::os()).build().expect("a node")
+    };
+    let fleet: Vec<_> = thread::scope(|scope| {
+        let threads: Vec<_> = (0..generators).map(|_| scope.spawn(build)).collect();
+        threads.into_iter().map(|thread| thread.join().expect("every generator starts")).collect()
+    });
+    calls.load(Relaxed) as f64 / fleet.len() as f64
+}
+
+struct Counted(Box<dyn Store>, Arc<AtomicU64>);
+
+impl Counted {
+    fn counted(&mut self) -> &mut dyn Store {
+        self.1.fetch_add(1, Relaxed);
+        &mut *self.0
+    }
+}
+
+impl Store for Counted {
+    fn pin_layout(&mut self, service: &Service, layout: &str, by: Instant) -> Result<String, StoreError> {
+        self.counted().pin_layout(service, layout, by)
+    }
+
+    fn list(&mut self, service: &Service, by: Instant) -> Result<Vec<Record>, StoreError> {
+        self.counted().list(service, by)
+    }
+
+    fn read(&mut self, service: &Service, node: u64, by: Instant) -> Result<Option<Record>, StoreError> {
+        self.counted().read(service, node, by)
+    }
+
+    fn compare_and_set(
+        &mut self,
+        service: &Service,
+        old: Option<&Record>,
+        new: &Record,
+        by: Instant,
+    ) -> Result<bool, StoreError> {
+        self.counted().compare_and_set(service, old, new, by)
+    }
+
+    fn clock_millis(&mut self, service: &Service, by: Instant) -> Result<Option<u64>, StoreError> {
+        self.counted().clock_millis(service, by)
+    }
+
+    fn checkup(&mut self, service: &Service, by: Instant) -> Result<Checkup, StoreError> {
+        self.counted().checkup(service, by)
+    }
+
+    fn replace_note(
+        &mut self,
+        service: &Service,
+        old: Option<&str>,
+        new: &str,
+        by: Instant,
+    ) -> Result<bool, StoreError> {
+        self.counted().replace_note(service, old, new, by)
+    }
+}
