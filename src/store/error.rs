@@ -43,8 +43,8 @@ impl StoreError {
     pub fn damaged(fault: impl fmt::Display) -> Self {
         let message = format!(
             "the record is damaged: {fault}. Stop every generator of this service, wait the longest lease in use \
-             plus 20 s, then delete the record. Before any generator starts, repeat the reservations and the `after` \
-             that the service had"
+             plus 20 s, then delete the record. Reserve again any nodes that were reserved, and start the first \
+             generator with `after` (--after) set to the highest ID in use"
         );
         Self::new(StoreErrorKind::Damaged, message)
     }

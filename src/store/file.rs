@@ -33,9 +33,15 @@ pub struct FileStore {
 }
 
 impl FileStore {
-    /// A store in `folder`. A relative path is fixed now, so a later change of directory doesn't move the store.
+    /// A store in `folder`. A relative path is fixed now, so a later change of directory doesn't move the store, but
+    /// processes that start in different directories then share nothing. A URL is refused at the first use.
     pub fn new(folder: impl AsRef<Path>) -> Self {
         let folder = folder.as_ref();
+        // As a folder, a server's URL would give each host a store of its own. It isn't quoted, as it may hold a password.
+        if folder.to_string_lossy().contains("://") {
+            let message = "a file store takes a folder, and this is a URL: open it with `floeid_cluster::open_store`";
+            return Self { folder: Err(StoreError::new(StoreErrorKind::InvalidInput, message)) };
+        }
         let unusable =
             |error| StoreError::new(StoreErrorKind::InvalidInput, format!("{folder:?} is no folder: {error}"));
         Self { folder: std::path::absolute(folder).map_err(unusable) }

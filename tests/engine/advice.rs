@@ -122,7 +122,7 @@ fn deleting_a_damaged_record_or_note_after_the_wait() {
         drop(ids);
         time.advance(ms(30_000));
         std::fs::remove_file(path).unwrap();
-        all.extend(builder().build().unwrap().next_batch(100).unwrap());
+        all.extend(builder().after(all[all.len() - 1]).build().unwrap().next_batch(100).unwrap());
         assert_rising(&all);
     }
 }

@@ -105,6 +105,13 @@ fn a_path_that_is_no_folder_is_named() {
 }
 
 #[test]
+fn a_url_does_not_become_a_folder() {
+    let error = build("postgres://app:hunter2@127.0.0.1/shop").unwrap_err();
+    assert!(error.kind() == StoreErrorKind::InvalidInput && !error.to_string().contains("hunter2"), "{error}");
+    assert!(!fs::exists("postgres:").unwrap());
+}
+
+#[test]
 fn a_process_stopped_with_a_lock_blocks_only_its_own_node() {
     let folder = stored(&[("0.lock", b"")]);
     let lock = fs::File::open(folder.path().join("default/0.lock")).unwrap();

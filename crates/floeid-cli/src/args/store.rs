@@ -29,7 +29,7 @@ impl StoreArgs {
         let state = state
             .or_else(dirs::state_dir)
             .or_else(dirs::data_local_dir)
-            .context("there is no home folder to keep leases in: set XDG_STATE_HOME, or give --store or --node")?;
+            .context("there is no home folder to keep leases in: give --store, the same one to all runs whose IDs must differ")?;
         Ok(Box::new(FileStore::new(state.join("floeid"))))
     }
 
