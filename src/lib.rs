@@ -44,6 +44,8 @@ mod layout;
 mod lease;
 pub mod store;
 mod sys;
+#[doc(hidden)]
+pub mod this_process;
 mod word;
 
 pub use builder::{BuildError, BuildErrorKind, GeneratorBuilder};
