@@ -31,4 +31,5 @@ pages! {
     reliability "reliability.md",
     segments "segments.md",
     stores "stores.md",
+    urls "urls.md",
 }

@@ -21,7 +21,7 @@ fn main() {
     println!(
         "Round trips. A claim includes connecting and logging in; its count should not grow with the nodes taken.\n"
     );
-    println!("| store | claim, 0 taken | claim, {TAKEN} taken | ratio (target: 1) | renewal | bytes of a renewal |");
+    println!("| store | claim, 0 taken | claim, {TAKEN} taken | ratio | renewal | bytes of a renewal |");
     println!("|---|---|---|---|---|---|");
     for site in [Backend::ZooKeeper, Backend::Postgres, Backend::MySql].into_iter().filter_map(Site::new) {
         let proxy = Proxy::new(&site.url);
@@ -77,10 +77,13 @@ fn claim(url: &str, service: &Service, expected_node: u64) -> Duration {
     elapsed
 }
 
-/// The two calls that a generator makes to renew.
+/// The calls that a generator makes to renew.
 fn renew(store: &mut impl Store, service: &Service, version: u64) -> Duration {
     let start = Instant::now();
-    store.clock_millis(service, start + PATIENCE).unwrap();
+    let checkup = store.checkup(service, start + PATIENCE).unwrap();
     assert!(store.compare_and_set(service, Some(&held(0, version)), &held(0, version + 1), start + PATIENCE).unwrap());
+    if checkup.incarnation().is_some() {
+        store.checkup(service, start + PATIENCE).unwrap();
+    }
     start.elapsed()
 }

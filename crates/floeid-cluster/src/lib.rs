@@ -1,24 +1,15 @@
 #![doc = include_str!("../README.md")]
 
-mod address;
-#[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite", feature = "zookeeper"))]
-mod blocking;
-#[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
-mod database;
-mod open;
+// `store` keeps leases, `segment` hands out counters, and both reach their servers through `connection`.
+mod connection;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 pub mod segment;
-#[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
-mod sql;
-#[cfg(feature = "uid-generator")]
-mod uid_generator;
-#[cfg(feature = "zookeeper")]
-mod zookeeper;
+mod store;
 
-pub use open::open_store;
+pub use store::open_store;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
-pub use sql::SqlStore;
+pub use store::sql::SqlStore;
 #[cfg(feature = "uid-generator")]
-pub use uid_generator::claim_uid_generator_worker;
+pub use store::uid_generator::claim_uid_generator_worker;
 #[cfg(feature = "zookeeper")]
-pub use zookeeper::ZooKeeperStore;
+pub use store::zookeeper::ZooKeeperStore;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use floeid::store::{Checkup, Record, Service, Store, StoreError};
 use floeid::{Clock, Generator};
 
-use crate::support::{Backend, Site};
+use crate::support::{Backend, Site, zookeeper_requests};
 
 const CROWDS: [usize; 2] = [100, 1000];
 
@@ -19,14 +19,29 @@ pub fn report() {
     for backend in Backend::ALL {
         let Some(site) = Site::new(backend) else { continue };
         // The second, since a service's very first claim also writes its note.
-        let alone = [(); 2].map(|()| calls_per_claim(&site, 1))[1];
-        let crowds = CROWDS.map(|size| calls_per_claim(&Site::new(backend).expect("it was there"), size));
-        let cells = crowds.map(|calls| format!("{calls:.1} ({:.1}×)", calls / alone));
-        println!("| {backend:?} | {alone:.0} | {} |", cells.join(" | "));
+        let alone = [(); 2].map(|()| per_claim(&site, 1))[1];
+        let crowds = CROWDS.map(|size| per_claim(&Site::new(backend).expect("it was there"), size));
+        let row = |name: &str, count: fn(&Counts) -> f64| {
+            let cells = crowds.map(|crowd| format!("{:.1} ({:.1}×)", count(&crowd), count(&crowd) / count(&alone)));
+            println!("| {name} | {:.0} | {} |", count(&alone), cells.join(" | "));
+        };
+        row(&format!("{backend:?}"), |counts| counts.calls);
+        if backend == Backend::ZooKeeper {
+            row("ZooKeeper, the server's count of requests", |counts| counts.received);
+        }
     }
 }
 
-fn calls_per_claim(site: &Site, generators: usize) -> f64 {
+#[derive(Clone, Copy)]
+struct Counts {
+    calls: f64,
+    /// One call is several requests on ZooKeeper. On SQL it is one.
+    received: f64,
+}
+
+fn per_claim(site: &Site, generators: usize) -> Counts {
+    let received = || if site.backend == Backend::ZooKeeper { zookeeper_requests(&site.url) } else { 0 };
+    let received_before = received();
     // Relaxed: a count, read after its threads were joined.
     let (calls, start) = (Arc::<AtomicU64>::default(), Barrier::new(generators));
     let build = || {
@@ -40,7 +55,8 @@ fn calls_per_claim(site: &Site, generators: usize) -> f64 {
         let threads: Vec<_> = (0..generators).map(|_| scope.spawn(build)).collect();
         threads.into_iter().map(|thread| thread.join().expect("every generator starts")).collect()
     });
-    calls.load(Relaxed) as f64 / fleet.len() as f64
+    let average = |total: u64| total as f64 / fleet.len() as f64;
+    Counts { calls: average(calls.load(Relaxed)), received: average(received() - received_before) }
 }
 
 struct Counted(Box<dyn Store>, Arc<AtomicU64>);

@@ -26,10 +26,9 @@ impl StoreArgs {
         }
         // `dirs` reads the variable on Linux only.
         let state = std::env::var_os("XDG_STATE_HOME").map(std::path::PathBuf::from).filter(|dir| dir.is_absolute());
-        let state = state
-            .or_else(dirs::state_dir)
-            .or_else(dirs::data_local_dir)
-            .context("there is no home folder to keep leases in: give --store, the same one to all runs whose IDs must differ")?;
+        let state = state.or_else(dirs::state_dir).or_else(dirs::data_local_dir).context(
+            "there is no home folder to keep leases in: give --store, the same one to all runs whose IDs must differ",
+        )?;
         Ok(Box::new(FileStore::new(state.join("floeid"))))
     }
 

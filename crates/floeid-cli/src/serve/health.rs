@@ -27,10 +27,9 @@ pub async fn ready(
         return Err(fault.into());
     }
     if let Some(name) = &scope?.tag {
-        let status = app.tag(name).await.map(|tag| tag.status());
-        if !status.is_ok_and(|status| status.last_error().is_none() || !status.buffered().is_empty()) {
-            return Err(Refusal::not_ready("the tag has no ID to give; the status page says why"));
-        }
+        let no_id = || Refusal::not_ready("the tag has no ID to give; the status page says why");
+        let tag = app.tag(name).await.map_err(|_| no_id())?;
+        tag.ready_async().await.map_err(|_| no_id())?;
     }
     Ok("ok\n")
 }

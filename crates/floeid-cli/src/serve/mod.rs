@@ -43,7 +43,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let address = listener.local_addr()?;
 
     if args.generator.uses_default_store() {
-        warn!("the default store makes IDs unique on this one host only; give several hosts one --store, or each its own --node");
+        warn!(
+            "the default store makes IDs unique on this one host only; give several hosts one --store, or each its own --node"
+        );
     }
     if token.is_none() && is_exposed(address) {
         warn!("listening beyond loopback with no token: whoever reaches {address} can take IDs; set FLOEID_TOKEN");

@@ -43,6 +43,20 @@ fn holders_keep_their_nodes_and_warn_when_the_folder_is_removed() {
 }
 
 #[test]
+fn a_host_does_not_become_a_folder_and_a_new_folder_is_named() {
+    let sandbox = Sandbox::new();
+    for host in ["127.0.0.1/leaf", "localhost/leaf", "db.internal", "app@db/shop"] {
+        sandbox.run(&format!("gen --store {host}")).assert_refused(2, "starts with a host");
+    }
+    assert_eq!(std::fs::read_dir(sandbox.path("")).unwrap().count(), 0);
+
+    let first = sandbox.run("gen --store ids");
+    let full_path = sandbox.path("ids").canonicalize().unwrap();
+    assert!(first.status == Some(0) && first.stderr.contains(full_path.to_str().unwrap()), "{first:?}");
+    sandbox.run("gen --store ids").clean();
+}
+
+#[test]
 fn the_log_says_who_made_an_id() {
     let run = Sandbox::new().run("gen --log info --nodes 7-7 --service orders");
     let (claim, release) = run.stderr.split_once('\n').unwrap();

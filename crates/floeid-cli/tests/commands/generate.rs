@@ -73,7 +73,8 @@ fn runs_at_once_share_no_id() {
 #[test]
 fn store_service_and_nodes_choose_the_pool() {
     let sandbox = Sandbox::new();
-    for store in ["leases", "sqlite:leases.db"] {
+    let folder = sandbox.path("leases").display().to_string();
+    for store in [format!("sqlite:{folder}.db"), folder] {
         let id = sandbox.run(&format!("gen --store {store} --service Orders --nodes 512-1023 --lease 2s")).ids()[0];
         assert_eq!(Layout::DEFAULT.decode(id).node(), 512);
         let listing = sandbox.run(&format!("nodes --store {store} --service orders"));

@@ -100,6 +100,21 @@ fn a_database_that_is_down_holds_up_only_its_empty_tags() {
 }
 
 #[test]
+fn a_tag_is_ready_only_if_it_has_an_id_to_give() {
+    let home = Home::new();
+    let server = home.serve_orders("100");
+    for damage in ["step = 0", "step = 100, max_id = -1", "max_id = 9223372036854775807"] {
+        execute(&home.database(), &format!("UPDATE leaf_alloc SET {damage}"));
+        server.get("/readyz?tag=orders").refused(503, "not_ready");
+        // The last fault stands for half a second, and the next damage must be found anew.
+        std::thread::sleep(std::time::Duration::from_millis(600));
+    }
+    execute(&home.database(), "UPDATE leaf_alloc SET max_id = 1");
+    await_status(&server, "/readyz?tag=orders", 200);
+    assert_eq!(server.get("/v1/segments/orders").ids(), [1], "the probe used an ID");
+}
+
+#[test]
 fn a_restored_database_is_refused_with_the_reason() {
     let home = Home::new();
     let server = home.serve_orders("100");

@@ -2,36 +2,28 @@
 
 use std::sync::Arc;
 
-use tokio::runtime::{Builder, Runtime};
-
-use super::fork::Process;
-use super::table::Table;
+use super::leaf_alloc::LeafAlloc;
 use super::{Error, ErrorKind};
-use crate::database::Database;
+use crate::connection::runtime::{Process, Runtime};
+use crate::connection::sql::Database;
 
-pub(super) struct Background {
-    /// `None` only while dropping.
-    runtime: Option<Runtime>,
-    handle: tokio::runtime::Handle,
-    pub(super) table: Arc<Table>,
-    pub(super) process: Process,
-}
+pub(super) struct Background(Runtime<Arc<LeafAlloc>>);
 
 impl Background {
     pub(super) fn start(database: Database) -> Result<Self, Error> {
-        let process = Process::current()?;
-        let runtime = Builder::new_multi_thread().worker_threads(1).thread_name("floeid-segments").enable_all().build();
-        let runtime = runtime.map_err(stopped)?;
-        let handle = runtime.handle().clone();
-        let table = {
-            let _inside = handle.enter();
-            Arc::new(Table::new(database))
-        };
-        Ok(Self { runtime: Some(runtime), handle, table, process })
+        Runtime::start("floeid-segments", Arc::new(LeafAlloc::new(database))).map(Self).map_err(Error::from_store)
+    }
+
+    pub(super) fn table(&self) -> &Arc<LeafAlloc> {
+        self.0.connections()
+    }
+
+    pub(super) fn process(&self) -> Process {
+        self.0.process()
     }
 
     pub(super) fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
-        self.handle.spawn(work);
+        self.0.handle().spawn(work);
     }
 
     /// Any executor can poll the result. If that gives up, the work still runs to its end.
@@ -39,23 +31,21 @@ impl Background {
         &self,
         work: impl Future<Output = Result<T, Error>> + Send + 'static,
     ) -> Result<T, Error> {
-        self.process.check()?;
+        refuse_a_fork(self.process())?;
         // A blocking call inside a tokio task never yields to it, so it would wait for ever on a spent task budget.
-        tokio::task::unconstrained(self.handle.spawn(work)).await.map_err(stopped)?
+        tokio::task::unconstrained(self.0.handle().spawn(work)).await.map_err(stopped)?
     }
 }
 
-impl Drop for Background {
-    fn drop(&mut self) {
-        let runtime = self.runtime.take();
-        if self.process.check().is_err() {
-            // A child shares the parent's sockets and poller, and has none of its threads.
-            std::mem::forget((runtime, Arc::clone(&self.table)));
-        } else if let Some(runtime) = runtime {
-            // A plain drop panics inside another runtime.
-            runtime.shutdown_background();
-        }
-    }
+/// A forked child has a copy of its parent's buffers, and would issue the same IDs.
+#[inline]
+pub(super) fn refuse_a_fork(process: Process) -> Result<(), Error> {
+    if process.is_current() { Ok(()) } else { Err(forked()) }
+}
+
+#[cold]
+fn forked() -> Error {
+    Error::new(ErrorKind::Forked, "these segments belong to the parent process. Make a new `Segments` after fork()")
 }
 
 pub(super) fn stopped(cause: impl std::fmt::Display) -> Error {

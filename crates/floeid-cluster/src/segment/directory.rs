@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
 
-use super::table::Table;
+use super::leaf_alloc::LeafAlloc;
 use super::{Error, ErrorKind};
 
 /// Unknown names get this many fresh lists at once, then one for each `INTERVAL`.
@@ -32,7 +32,7 @@ impl Directory {
         Self(Mutex::new(Listing { tags: HashMap::new(), fault: None, answers_until: None, paid_at: Instant::now() }))
     }
 
-    pub(super) async fn confirm(&self, table: &Table, tag: &str) -> Result<(), Error> {
+    pub(super) async fn confirm(&self, table: &LeafAlloc, tag: &str) -> Result<(), Error> {
         let asked = Instant::now();
         let mut listing = self.0.lock().await;
         let outdated = listing.answers_until.is_none_or(|until| until <= asked);
@@ -48,7 +48,7 @@ impl Directory {
 }
 
 impl Listing {
-    async fn refresh(&mut self, table: &Table) {
+    async fn refresh(&mut self, table: &LeafAlloc) {
         let started = Instant::now();
         self.paid_at = self.paid_at.max(started) + INTERVAL;
         match table.tags().await {

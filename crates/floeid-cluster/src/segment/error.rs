@@ -2,8 +2,12 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use floeid::store::{StoreError, StoreErrorKind};
+
+use super::row::RAISE_MAX_ID;
+use super::supply::RETRY_LIMIT;
 
 /// A failed segment call. The message gives the cause and the cure.
 // One pointer, so that `Result<u64, Error>` travels in registers.
@@ -40,7 +44,8 @@ impl Error {
         Self(Arc::new((kind, message.into())))
     }
 
-    pub(super) fn from_store(error: StoreError) -> Self {
+    pub(super) fn from_store(error: impl Into<StoreError>) -> Self {
+        let error = error.into();
         let kind = match error.kind() {
             StoreErrorKind::Unavailable => ErrorKind::Unavailable,
             StoreErrorKind::Denied => ErrorKind::Denied,
@@ -51,13 +56,35 @@ impl Error {
     }
 
     pub(super) fn unknown_tag(tag: &str) -> Self {
-        let message = format!("leaf_alloc has no tag {tag:?}. Check the name, or add it with `floeid segment create`");
+        let message = format!(
+            "leaf_alloc has no tag {tag:?}. Check the name and the URL. Add a new tag with `floeid segment create`. If it \
+             has ever given IDs, first stop every process that uses it, and give `--start` above every one of them"
+        );
         Self::new(ErrorKind::UnknownTag, message)
+    }
+
+    pub(super) fn null_in_row() -> Self {
+        Self::new(
+            ErrorKind::InvalidRow,
+            format!("a row of leaf_alloc lacks its tag, step or max_id. For a max_id, {RAISE_MAX_ID}"),
+        )
     }
 
     /// What kind of fault this is.
     pub fn kind(&self) -> ErrorKind {
         self.0.0
+    }
+
+    /// Whether the same call may succeed later with nobody's help, as when the database is out of reach.
+    pub fn is_transient(&self) -> bool {
+        self.retry_after().is_some()
+    }
+
+    /// How long to wait before calling again; `None` if waiting won't help.
+    ///
+    /// Nobody knows when a database will be back, so this is the pause between two tries at it.
+    pub fn retry_after(&self) -> Option<Duration> {
+        (self.kind() == ErrorKind::Unavailable).then_some(RETRY_LIMIT)
     }
 }
 

@@ -8,15 +8,15 @@ mod batch;
 mod buffer;
 mod directory;
 mod error;
+mod failover_gap;
 mod fetcher;
-mod fork;
+mod leaf_alloc;
 mod row;
 mod segments;
-mod sql;
+mod statements;
 mod status;
 mod step;
 mod supply;
-mod table;
 mod tag;
 
 pub use batch::Batch;

@@ -5,6 +5,10 @@ use super::{Error, ErrorKind};
 /// In characters, as the column counts them.
 pub(super) const LONGEST_TAG: usize = 128;
 
+/// The one safe repair of a `max_id`. While a process runs, it has IDs in memory that it hasn't issued yet.
+pub(super) const RAISE_MAX_ID: &str =
+    "first stop every process that uses the tag, Leaf too, and then set max_id above every ID that was ever issued";
+
 /// A row of `leaf_alloc` as it was read, whether or not it is sound.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
@@ -57,17 +61,19 @@ impl Counter {
         let refuse = |kind, fault: String| Err(Error::new(kind, format!("tag {tag:?}: {fault}")));
         if floor > 0 && i128::from(max_id) < i128::from(floor) {
             let fault = format!(
-                "max_id went back from {floor} to {max_id}, as after a restore from backup, so IDs would repeat. Set \
-                 max_id above every ID that any process has issued"
+                "max_id went back from {floor} to {max_id}, as after a restore from backup, so IDs would repeat. To \
+                 repair it, {RAISE_MAX_ID}"
             );
             refuse(ErrorKind::WentBack, fault)
         } else if step <= 0 {
             refuse(ErrorKind::InvalidRow, format!("its step is {step}. Set step to 1 or more in leaf_alloc"))
         } else if max_id < 0 {
-            refuse(ErrorKind::InvalidRow, format!("its max_id is {max_id}. Set max_id to 0 or more in leaf_alloc"))
+            refuse(ErrorKind::InvalidRow, format!("its max_id is {max_id}. To repair it, {RAISE_MAX_ID}"))
         } else if max_id.checked_add(step).is_none() {
-            let fault =
-                format!("max_id {max_id} plus step {step} would overflow BIGINT. Lower the step, or use a new tag");
+            let fault = format!(
+                "max_id {max_id} plus step {step} would overflow BIGINT. Lower the step to use what is left. \
+                 Another tag would give this one's IDs again"
+            );
             refuse(ErrorKind::Exhausted, fault)
         } else {
             Ok(Self { max_id: max_id.unsigned_abs(), step: step.unsigned_abs() })

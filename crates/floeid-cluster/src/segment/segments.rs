@@ -6,11 +6,11 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use futures_lite::future::block_on;
 
-use super::background::Background;
+use super::background::{Background, refuse_a_fork};
 use super::directory::Directory;
 use super::row::{Counter, LONGEST_TAG};
 use super::{Error, ErrorKind, Row, Tag};
-use crate::database::Database;
+use crate::connection::sql::Database;
 
 /// The `leaf_alloc` table of one database. Make one for a process, and clone it.
 ///
@@ -41,6 +41,8 @@ pub struct Segments {
 
 impl Segments {
     /// Checks a `mysql://`, `postgres://` or `sqlite:` URL. The first connection is made when it is needed.
+    ///
+    /// With `failover_gap=N` among the URL's parameters, a tag skips N IDs after the server has restarted or changed.
     pub fn new(url: &str) -> Result<Self, Error> {
         let background = Background::start(Database::new(url).map_err(Error::from_store)?)?;
         Ok(Self { background: Arc::new(background), directory: Arc::new(Directory::new()), open: Arc::default() })
@@ -48,7 +50,8 @@ impl Segments {
 
     /// Adds a tag whose first ID is `start` and whose segments hold `step` IDs or more, and the table if it is missing.
     ///
-    /// A tag that exists is left as it is, with [`ErrorKind::TagExists`].
+    /// A tag that exists is left as it is, with [`ErrorKind::TagExists`]. Create a tag once, when it is set up: a program
+    /// that does so at every start would begin again at `start` after its row was lost, or on the wrong database.
     pub fn create_tag(&self, name: &str, start: u64, step: u64) -> Result<(), Error> {
         block_on(self.create_tag_async(name, start, step))
     }
@@ -56,7 +59,7 @@ impl Segments {
     /// As [`create_tag`](Self::create_tag), without blocking.
     pub async fn create_tag_async(&self, name: &str, start: u64, step: u64) -> Result<(), Error> {
         let counter = Counter::for_new_tag(name, start, step)?;
-        let (table, directory, name) = (self.background.table.clone(), self.directory.clone(), name.to_owned());
+        let (table, directory, name) = (self.background.table().clone(), self.directory.clone(), name.to_owned());
         let create = async move {
             table.insert(&name, counter).await?;
             directory.add(name).await;
@@ -72,7 +75,7 @@ impl Segments {
 
     /// As [`tag`](Self::tag), without blocking.
     pub async fn tag_async(&self, name: &str) -> Result<Tag, Error> {
-        self.background.process.check()?;
+        refuse_a_fork(self.background.process())?;
         let known = self.open.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
         match known {
             Some(tag) => Ok(tag),
@@ -83,7 +86,7 @@ impl Segments {
 
     /// The tags that [`tag`](Self::tag) has opened, by name.
     pub fn open_tags(&self) -> Vec<Tag> {
-        if self.background.process.check().is_err() {
+        if !self.background.process().is_current() {
             return Vec::new();
         }
         self.open.read().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
@@ -96,7 +99,7 @@ impl Segments {
 
     /// As [`rows`](Self::rows), without blocking.
     pub async fn rows_async(&self) -> Result<Vec<Row>, Error> {
-        let table = self.background.table.clone();
+        let table = self.background.table().clone();
         self.background.run(async move { table.rows().await }).await
     }
 
@@ -105,7 +108,7 @@ impl Segments {
             let message = format!("leaf_alloc has no such tag: a tag has {LONGEST_TAG} characters at most");
             return Err(Error::new(ErrorKind::UnknownTag, message));
         }
-        let (table, directory, asked) = (self.background.table.clone(), self.directory.clone(), name.to_owned());
+        let (table, directory, asked) = (self.background.table().clone(), self.directory.clone(), name.to_owned());
         self.background.run(async move { directory.confirm(&table, &asked).await }).await?;
         let mut open = self.open.write().unwrap_or_else(PoisonError::into_inner);
         Ok(open.entry(name.to_owned()).or_insert_with(|| Tag::open(name, &self.background)).clone())
@@ -114,6 +117,6 @@ impl Segments {
 
 impl fmt::Debug for Segments {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Segments").field("database", &self.background.table.database).finish_non_exhaustive()
+        f.debug_struct("Segments").field("database", self.background.table().pool.database()).finish_non_exhaustive()
     }
 }

@@ -37,6 +37,8 @@ pub(super) struct Fault {
     pub(super) error: Error,
     pub(super) since: Instant,
     pub(super) latest: Instant,
+    /// Whether the next try waits behind other tags' tries. The database may be back long before that.
+    pub(super) is_queued: bool,
 }
 
 impl Supply {
@@ -55,7 +57,8 @@ impl Fault {
     /// Whether waiting is pointless: the row was just found unusable, or the outage has outlasted any wait.
     pub(super) fn is_conclusive(&self) -> bool {
         match self.error.kind() {
-            ErrorKind::Unavailable => self.since.elapsed() >= WAIT_LIMIT,
+            ErrorKind::Unavailable if !self.is_queued => self.since.elapsed() >= WAIT_LIMIT,
+            ErrorKind::Unavailable => self.since.elapsed() >= WAIT_LIMIT && self.latest.elapsed() < RETRY_LIMIT,
             _ => self.latest.elapsed() < RETRY_LIMIT,
         }
     }

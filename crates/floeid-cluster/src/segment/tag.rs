@@ -6,12 +6,12 @@ use std::time::Instant;
 
 use futures_lite::future::block_on;
 
-use super::background::Background;
+use super::background::{Background, refuse_a_fork};
 use super::buffer::Ticket;
 use super::fetcher::Fetcher;
-use super::fork::Process;
 use super::supply::{Supply, WAIT_LIMIT};
 use super::{Batch, Error, ErrorKind, Status};
+use crate::connection::runtime::Process;
 
 /// Issues the IDs of one tag. Keep it: a call is one atomic addition, while finding the tag again is a map lookup.
 ///
@@ -44,8 +44,8 @@ impl Tag {
 
     pub(super) fn open(name: &str, background: &Arc<Background>) -> Self {
         let supply = Arc::new(Supply::new(name.to_owned()));
-        background.spawn(Fetcher::new(Arc::clone(&supply), Arc::clone(&background.table)).run());
-        Self { supply, background: Arc::clone(background), process: background.process }
+        background.spawn(Fetcher::new(Arc::clone(&supply), Arc::clone(background.table())).run());
+        Self { supply, background: Arc::clone(background), process: background.process() }
     }
 
     /// The tag, as it stands in the table.
@@ -56,14 +56,14 @@ impl Tag {
     /// The next ID. Blocks the thread while the buffer is empty.
     #[inline]
     pub fn next_id(&self) -> Result<u64, Error> {
-        self.process.check()?;
+        refuse_a_fork(self.process)?;
         self.supply.buffer.draw().or_else(|ticket| self.settle_blocking(ticket))
     }
 
     /// As [`next_id`](Self::next_id), on any executor. Dropping the future skips one ID at most.
     #[inline]
     pub async fn next_id_async(&self) -> Result<u64, Error> {
-        self.process.check()?;
+        refuse_a_fork(self.process)?;
         match self.supply.buffer.draw() {
             Ok(id) => Ok(id),
             // Boxed, to keep the future of the common case small.
@@ -78,7 +78,7 @@ impl Tag {
 
     /// As [`next_batch`](Self::next_batch), on any executor.
     pub async fn next_batch_async(&self, count: usize) -> Result<Batch, Error> {
-        self.process.check()?;
+        refuse_a_fork(self.process)?;
         if count > Self::MAX_BATCH {
             let message = format!("a batch holds {} IDs at most, not {count}. Take several", Self::MAX_BATCH);
             return Err(Error::new(ErrorKind::InvalidInput, message));
@@ -92,9 +92,25 @@ impl Tag {
         Ok(Batch::new(runs, count))
     }
 
+    /// Whether the next call would get an ID. It uses none: if the buffer is empty it has a segment fetched, and waits
+    /// for that as [`next_id`](Self::next_id) does. This is the check for a readiness probe.
+    ///
+    /// # Errors
+    ///
+    /// The one that `next_id` would give.
+    pub fn ready(&self) -> Result<(), Error> {
+        block_on(self.ready_async())
+    }
+
+    /// As [`ready`](Self::ready), on any executor.
+    pub async fn ready_async(&self) -> Result<(), Error> {
+        refuse_a_fork(self.process)?;
+        self.wait_for(|| (!self.supply.buffer.contents().is_empty()).then_some(())).await
+    }
+
     /// The buffer and the counts as they are now. Reads no database and uses no ID.
     pub fn status(&self) -> Status {
-        self.process.check().map_or_else(Status::unusable, |()| Status::of(&self.supply))
+        refuse_a_fork(self.process).map_or_else(Status::unusable, |()| Status::of(&self.supply))
     }
 
     #[cold]
@@ -144,7 +160,7 @@ impl Tag {
     }
 
     fn too_slow(&self) -> Error {
-        let (place, tag) = (self.background.table.database.place(), self.name());
+        let (place, tag) = (self.background.table().pool.database().place(), self.name());
         let message =
             format!("{place}: no segment came for tag {tag:?} within {WAIT_LIMIT:?}. Check the database's load");
         Error::new(ErrorKind::Unavailable, message)

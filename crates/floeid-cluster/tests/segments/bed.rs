@@ -21,7 +21,11 @@ impl Bed {
     }
 
     pub fn at(server_url: &str) -> Self {
-        Self { url: fresh_database(server_url), _folder: None }
+        Self::existing(fresh_database(server_url))
+    }
+
+    pub fn existing(url: String) -> Self {
+        Self { url, _folder: None }
     }
 
     /// What another process would have.

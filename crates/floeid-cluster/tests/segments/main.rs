@@ -28,11 +28,15 @@ macro_rules! on_each_database {
     )+};
 }
 
+mod advice;
 mod bed;
+mod failovers;
 mod hosts;
 mod issuing;
 mod leaf;
+mod one_table;
 mod outages;
 mod processes;
 mod rows;
+mod stalls;
 mod tags;

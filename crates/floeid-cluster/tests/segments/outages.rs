@@ -35,6 +35,7 @@ fn the_buffer_outlives_the_database_and_refills_by_itself() {
     let (ids, error) = drain(&orders);
     assert!(ids.into_iter().eq(51..=200), "the failed batch took nothing");
     assert_eq!(error.kind(), ErrorKind::Unavailable);
+    assert!(error.is_transient() && error.retry_after() > Some(Duration::ZERO));
 
     // Once the outage has outlasted a wait, calls fail at once, and burn no IDs.
     eventually("calls stop waiting", || {

@@ -14,13 +14,16 @@ fn a_bad_step_or_max_id_is_named(bed: Bed) {
     {
         bed.set(assignment);
         let error = bed.open().tag("orders").unwrap().next_id().unwrap_err();
+        assert_eq!(bed.open().tag("orders").unwrap().ready().as_ref(), Err(&error));
+        assert!(!error.is_transient());
         assert_eq!(error.kind(), ErrorKind::InvalidRow);
         assert!(error.to_string().contains(words), "{error}");
     }
     assert!((0..100_000).all(|_| orders.next_id().is_err()));
     assert!(orders.status().failed_fetches() < 100, "failing calls don't each reach the database");
     bed.set("max_id = 1");
-    assert_eq!(eventually("the repaired row serves", || orders.next_id().ok()), 1);
+    eventually("the repaired row is ready", || orders.ready().ok());
+    assert_eq!(orders.next_id(), Ok(1), "asking used no ID");
     assert_eq!(orders.status().last_error(), None);
 }
 
@@ -64,13 +67,4 @@ fn a_tag_deleted_and_made_again_does_not_repeat() {
     segments.create_tag("orders", 1, 100).unwrap();
     let refusal = || segments.tag("orders").unwrap().next_id().unwrap_err().kind();
     eventually("the new row is seen", || (refusal() == ErrorKind::WentBack).then_some(()));
-}
-
-#[test]
-fn a_tag_with_two_rows_is_refused() {
-    let bed = Bed::sqlite();
-    let table = "CREATE TABLE leaf_alloc (biz_tag TEXT, max_id BIGINT, step INT, description TEXT, update_time TEXT)";
-    execute(&bed.url, table);
-    let (orders, _again) = (bed.orders(1, 10), bed.orders(500, 10));
-    assert_eq!(orders.next_id().unwrap_err().kind(), ErrorKind::InvalidRow);
 }

@@ -40,7 +40,7 @@ fn a_tag_is_only_text(bed: Bed) {
     for name in ["", "%", "\0", &"x".repeat(100_000)] {
         let error = user.tag(name).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::UnknownTag);
-        assert!(error.to_string().len() < 200);
+        assert!(error.to_string().len() < 300);
     }
 }
 

@@ -65,7 +65,7 @@ fn it_changes_when_the_table_is_emptied_or_restored(site: Site) {
     let (mut store, service) = site.open();
     let without_table = store.checkup(&service, soon()).unwrap().incarnation().unwrap().to_owned();
     let mut seen = HashSet::from([without_table, incarnation(&site)]);
-    let definition = include_str!("../../src/sql/table.sql");
+    let definition = include_str!("../../src/store/sql/table.sql");
     let restore = format!(
         "ALTER TABLE floeid_leases RENAME TO backup; {definition}; INSERT INTO floeid_leases SELECT * FROM backup"
     );

@@ -17,15 +17,22 @@ macro_rules! on_backends {
     };
 }
 
+mod advice;
 mod conformance;
 mod fixture;
+mod forks;
 mod generator;
 mod incarnation;
 mod network;
+mod one_store;
+mod pooler;
 mod sql;
+mod stalls;
 #[path = "../support/mod.rs"]
 mod support;
 mod uid_generator;
+mod url_forms;
 mod urls;
+mod warnings;
 mod znodes;
 mod zookeeper;

@@ -16,7 +16,7 @@ on_backends!(
     [a_user_who_may_not_create_needs_only_the_documented_table, tls_is_used_and_verified, a_missing_database_is_named]
 );
 
-on_backends!([postgres_only: Postgres], [commits_are_synchronous_whatever_the_default]);
+on_backends!([postgres_only: Postgres], [commits_are_synchronous_whatever_the_default, a_stricter_commit_is_kept]);
 
 on_backends!([sqlite_only: Sqlite], [a_file_that_cannot_be_used_is_named]);
 
@@ -80,7 +80,7 @@ fn a_user_who_may_not_create_needs_only_the_documented_table(site: Site) {
     assert_eq!(error.store_error().unwrap().kind(), StoreErrorKind::Denied, "{error}");
     assert_says(error, "docs/stores.md");
 
-    let definition = include_str!("../../src/sql/table.sql").trim();
+    let definition = include_str!("../../src/store/sql/table.sql").trim();
     assert!(include_str!("../../../../docs/stores.md").contains(definition), "the docs give another table");
     execute(&site.url, &format!("{definition}; GRANT SELECT, INSERT, UPDATE ON floeid_leases TO {user}"));
     let ids = site.builder_at(&url).build().unwrap();
@@ -105,12 +105,26 @@ fn tls_is_used_and_verified(site: Site) {
     let error = site.builder_at(&format!("{url}?{verify}")).build().unwrap_err();
     assert_says(&error, "UnknownIssuer");
     assert_says(&error, "sslrootcert");
+
+    // An authority that is named is asked, in any mode that allows TLS.
+    let other = authority.replace("ca.pem", "other-ca.pem");
+    for mode in ["", "sslmode=prefer&", "sslmode=require&", "useSSL=true&"] {
+        site.builder_at(&format!("{url}?{mode}sslrootcert={authority}")).build().unwrap().close().unwrap();
+        assert_says(site.builder_at(&format!("{url}?{mode}sslrootcert={other}")).build().unwrap_err(), "UnknownIssuer");
+    }
+    for checked in ["sslrootcert=system", "ssl=true", "tls=true", "useSSL=true&verifyServerCertificate=true"] {
+        assert_says(site.builder_at(&format!("{url}?{checked}")).build().unwrap_err(), "UnknownIssuer");
+    }
+    for unchecked in ["useSSL=true", "requireSSL=true&verifyServerCertificate=false", "tls=skip-verify"] {
+        site.builder_at(&format!("{url}?{unchecked}")).build().unwrap().close().unwrap();
+    }
+    assert!(site.builder_at(&format!("{url}?useSSL=false")).build().is_err());
 }
 
 fn a_missing_database_is_named(site: Site) {
     let error = site.builder_at(&format!("{}_absent", site.url)).build().unwrap_err();
     assert_eq!(error.store_error().unwrap().kind(), StoreErrorKind::InvalidInput);
-    assert_says(error, "Name a database that exists");
+    assert_says(error, "the database that every other process uses");
 }
 
 fn commits_are_synchronous_whatever_the_default(site: Site) {
@@ -121,6 +135,16 @@ fn commits_are_synchronous_whatever_the_default(site: Site) {
     site.builder().build().unwrap().close().unwrap();
 }
 
+fn a_stricter_commit_is_kept(site: Site) {
+    let site = emptied(site);
+    add_postgres_check(&site, "current_setting('synchronous_commit') = 'remote_apply'");
+    site.builder_at(&format!("{}?options=-csynchronous_commit=remote_apply", site.url))
+        .build()
+        .unwrap()
+        .close()
+        .unwrap();
+}
+
 /// Creates the table so that it accepts a write only from a session where `condition` holds.
 fn add_postgres_check(site: &Site, condition: &str) {
     let function = format!("CREATE FUNCTION allowed() RETURNS boolean LANGUAGE sql AS $$ SELECT {condition} $$");
@@ -129,7 +153,7 @@ fn add_postgres_check(site: &Site, condition: &str) {
 
 fn a_file_that_cannot_be_used_is_named(site: Site) {
     let folder = site.folder.path().display();
-    assert_says(site.builder_at(&format!("sqlite:{folder}/absent/ids.db")).build().unwrap_err(), "folder exists");
+    assert_says(site.builder_at(&format!("sqlite:{folder}/absent/ids.db")).build().unwrap_err(), "volume is mounted");
 
     std::fs::write(format!("{folder}/text.db"), "not a database\n".repeat(100)).unwrap();
     let error = site.builder_at(&format!("sqlite:{folder}/text.db")).build().unwrap_err();

@@ -4,7 +4,7 @@ use floeid::store::{Holder, Record, StoreErrorKind};
 use zookeeper_client::Error;
 
 use crate::fixture::{SHORT_LEASE, record, soon, with_login};
-use crate::support::{Proxy, Site, eventually, unique_name};
+use crate::support::{Backend, PrivateServer, Proxy, Server, Site, eventually, unique_name, zookeeper_requests};
 use crate::znodes::Znodes;
 
 on_backends!(
@@ -104,4 +104,20 @@ fn a_login_keeps_others_out_of_its_service_only(site: Site) {
     let (mut anonymous, service) = site.open_at(&url);
     assert_eq!(anonymous.list(&service, soon()).unwrap_err().kind(), StoreErrorKind::Denied);
     site.builder_at(&with_login(&url, "bob:other")).service("bobs").build().unwrap();
+}
+
+#[test]
+fn a_listing_is_few_requests_however_many_records() {
+    let Some(server) = PrivateServer::start(Server::ZooKeeper) else { return };
+    let site = Site::new(Backend::ZooKeeper).unwrap();
+    // So long a path that the records don't fit one request.
+    let (mut store, service) = site.open_at(&format!("{}/{}", server.url(), "long".repeat(500)));
+    let records = Vec::from_iter((0..200).map(|node| record(node, 1, 1)));
+    records.iter().for_each(|record| assert_eq!(store.compare_and_set(&service, None, record, soon()), Ok(true)));
+
+    let before = zookeeper_requests(server.url());
+    let mut listed = store.list(&service, soon()).unwrap();
+    let requests = zookeeper_requests(server.url()) - before;
+    listed.sort_by_key(Record::node);
+    assert!(listed == records && requests < 12, "{} records in {requests} requests", listed.len());
 }

@@ -7,14 +7,17 @@ mod private;
 mod proxy;
 mod site;
 mod sql;
+mod stall;
 
 use std::io::Write;
+use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
 pub use private::PrivateServer;
 pub use proxy::Proxy;
 pub use site::{Backend, Site};
-pub use sql::{execute, fresh_database, limited_user, select_number, try_execute};
+pub use sql::{Session, execute, fresh_database, limited_user, select_number, select_text, try_execute};
+pub use stall::{Standby, most_sessions_during, sessions};
 
 /// How long a test waits for something that should happen at once, on a machine that may be overloaded.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -48,6 +51,14 @@ pub fn setting(variable: &str) -> Option<String> {
         skip(&format!("{variable} isn't set; use `scripts/servers run -- cargo test`"));
     }
     value
+}
+
+/// How many requests a ZooKeeper server has received, by its own count.
+pub fn zookeeper_requests(url: &str) -> u64 {
+    let mut server = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
+    server.write_all(b"srvr").unwrap();
+    let status = std::io::read_to_string(server).unwrap();
+    status.lines().find_map(|line| line.strip_prefix("Received: ")).unwrap().parse().unwrap()
 }
 
 pub fn skip(reason: &str) {

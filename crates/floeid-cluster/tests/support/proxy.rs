@@ -20,6 +20,8 @@ struct Link {
     requests_stalled: bool,
     answers_stalled: bool,
     delay: Duration,
+    /// Where new connections go, if not to the server that the proxy was made for.
+    diverted_to: Option<SocketAddr>,
 }
 
 /// Runs on a thread of its own until it is dropped.
@@ -27,6 +29,7 @@ pub struct Proxy {
     url: String,
     link: watch::Sender<Link>,
     bytes: Arc<AtomicU64>,
+    connections: Arc<AtomicU64>,
     runtime: Option<Runtime>,
 }
 
@@ -35,6 +38,7 @@ impl Proxy {
     pub fn new(url: &str) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let (link, bytes) = (watch::Sender::new(Link::default()), Arc::<AtomicU64>::default());
+        let connections = Arc::<AtomicU64>::default();
         let authority = url.split('/').nth(2).expect("a URL with a host");
         let hosts = authority.rsplit('@').next().unwrap();
         let fronts = hosts.split(',').map(|host| {
@@ -42,11 +46,11 @@ impl Proxy {
             assert!(server.ip().is_loopback(), "test servers are on loopback");
             let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
             let front = listener.local_addr().unwrap().to_string();
-            runtime.spawn(accept(listener, server, link.subscribe(), bytes.clone()));
+            runtime.spawn(accept(listener, server, link.subscribe(), bytes.clone(), connections.clone()));
             front
         });
         let url = url.replacen(hosts, &fronts.collect::<Vec<_>>().join(","), 1);
-        Self { url, link, bytes, runtime: Some(runtime) }
+        Self { url, link, bytes, connections, runtime: Some(runtime) }
     }
 
     /// The server's URL, by way of the proxy.
@@ -71,7 +75,22 @@ impl Proxy {
 
     /// Ends a cut or a stall.
     pub fn restore(&self) {
-        self.link.send_modify(|link| *link = Link { cuts: link.cuts, delay: link.delay, ..Link::default() });
+        self.link
+            .send_modify(|link| *link = Link { cut: false, requests_stalled: false, answers_stalled: false, ..*link });
+    }
+
+    /// Leads new connections to the server of `url`. Those that are open stay where they are.
+    pub fn divert_to(&self, url: &str) {
+        let url = url::Url::parse(url).unwrap();
+        let server = SocketAddr::new(url.host_str().unwrap().parse().unwrap(), url.port().unwrap());
+        assert!(server.ip().is_loopback(), "test servers are on loopback");
+        self.link.send_modify(|link| link.diverted_to = Some(server));
+    }
+
+    /// How many connections clients have opened so far.
+    pub fn connections(&self) -> u64 {
+        // Relaxed: a statistic.
+        self.connections.load(Ordering::Relaxed)
     }
 
     /// Adds this much to each round trip, without limiting throughput.
@@ -98,11 +117,14 @@ async fn accept(
     server: SocketAddr,
     link: watch::Receiver<Link>,
     bytes: Arc<AtomicU64>,
+    connections: Arc<AtomicU64>,
 ) {
     listener.set_nonblocking(true).unwrap();
     let listener = TcpListener::from_std(listener).unwrap();
     loop {
         if let Ok((client, _)) = listener.accept().await {
+            // Relaxed: a statistic.
+            connections.fetch_add(1, Ordering::Relaxed);
             tokio::spawn(relay(client, server, link.clone(), bytes.clone()));
         }
     }
@@ -113,7 +135,7 @@ async fn relay(client: TcpStream, server: SocketAddr, link: watch::Receiver<Link
     if at_start.cut {
         return;
     }
-    let Ok(server) = TcpStream::connect(server).await else { return };
+    let Ok(server) = TcpStream::connect(at_start.diverted_to.unwrap_or(server)).await else { return };
     let _ = (client.set_nodelay(true), server.set_nodelay(true));
     let ((from_client, to_client), (from_server, to_server)) = (client.into_split(), server.into_split());
     let requests = carry(from_client, to_server, link.clone(), |link| link.requests_stalled, &bytes);

@@ -30,27 +30,62 @@ pub fn execute(url: &str, sql: &str) {
 /// The BIGINT in the first column of the first row.
 #[track_caller]
 pub fn select_number(url: &str, sql: &str) -> i64 {
-    try_execute(url, sql).unwrap_or_else(|error| panic!("{sql}: {error}")).expect("a row that starts with a BIGINT")
+    select_text(url, sql).parse().unwrap()
+}
+
+/// The first column of the first row.
+#[track_caller]
+pub fn select_text(url: &str, sql: &str) -> String {
+    first_cell(url, sql).unwrap_or_else(|error| panic!("{sql}: {error}")).expect("a row")
+}
+
+/// A session that has run some statements, and keeps its locks until it is dropped.
+pub struct Session {
+    _connection: Box<dyn std::any::Any + Send>,
+    _runtime: tokio::runtime::Runtime,
+}
+
+impl Session {
+    pub fn holding(url: &str, sql: &str) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        macro_rules! after_sql {
+            ($driver:ty) => {{
+                let mut connection = runtime.block_on(<$driver>::connect(url)).unwrap();
+                runtime.block_on(sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection)).unwrap();
+                Box::new(connection) as Box<dyn std::any::Any + Send>
+            }};
+        }
+        let connection = if url.starts_with("postgres") {
+            after_sql!(sqlx::PgConnection)
+        } else {
+            after_sql!(sqlx::MySqlConnection)
+        };
+        Self { _connection: connection, _runtime: runtime }
+    }
 }
 
 pub fn try_execute(url: &str, sql: &str) -> Result<Option<i64>, sqlx::Error> {
-    macro_rules! first_number {
+    Ok(first_cell(url, sql)?.and_then(|cell| cell.parse().ok()))
+}
+
+fn first_cell(url: &str, sql: &str) -> Result<Option<String>, sqlx::Error> {
+    macro_rules! first_cell {
         ($connect:expr) => {{
             let mut connection = $connect.await?;
             let rows = sqlx::raw_sql(AssertSqlSafe(sql)).fetch_all(&mut connection).await?;
             connection.close().await?;
-            Ok(rows.first().and_then(|row| row.try_get(0).ok()))
+            Ok(rows.first().and_then(|row| row.try_get_unchecked::<Option<String>, _>(0).ok()?))
         }};
     }
     let run = || {
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
             if url.starts_with("postgres") {
-                first_number!(sqlx::PgConnection::connect(url))
+                first_cell!(sqlx::PgConnection::connect(url))
             } else if url.starts_with("mysql") {
-                first_number!(sqlx::MySqlConnection::connect(url))
+                first_cell!(sqlx::MySqlConnection::connect(url))
             } else {
                 let options = url.parse::<sqlx::sqlite::SqliteConnectOptions>()?.create_if_missing(true);
-                first_number!(sqlx::SqliteConnection::connect_with(&options))
+                first_cell!(sqlx::SqliteConnection::connect_with(&options))
             }
         })
     };

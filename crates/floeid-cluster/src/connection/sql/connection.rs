@@ -1,0 +1,190 @@
+//! One connection through one of sqlx's three drivers. Every answer comes back as text.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use floeid::store::StoreError;
+use futures_lite::StreamExt;
+use sqlx::{AssertSqlSafe, ConnectOptions, Either, Row};
+
+use super::stragglers::{Marker, Stragglers};
+use super::url::Server;
+use super::{Database, Failure, Table};
+
+/// How long a statement waits for a lock. The server must be the one to give up: a session that waits for a lock
+/// doesn't notice that its client has gone. MySQL counts this in whole seconds.
+pub(super) const LOCK_WAIT: Duration = Duration::from_secs(1);
+
+/// One value of a row; `None` is `NULL`.
+pub(crate) type Cell = Option<String>;
+
+/// What one statement gave.
+#[derive(Default)]
+pub(crate) struct Answer {
+    pub(crate) rows: Vec<Vec<Cell>>,
+    pub(crate) rows_written: u64,
+    /// MySQL's `LAST_INSERT_ID`, which comes with the acknowledgement.
+    pub(crate) last_insert_id: Option<u64>,
+    /// The error of an earlier attempt, which may have written after all.
+    pub(crate) earlier_error: Option<StoreError>,
+}
+
+pub(super) struct Connection {
+    driver: Driver,
+    marker: Marker,
+    /// Whether an earlier call has used it, so that it may have died since.
+    pub(super) was_used: bool,
+    /// The tables that have passed their inspection on this server.
+    pub(super) inspected: Vec<&'static str>,
+    pub(super) is_read_only: bool,
+    /// Whether this user may see which standbys a PostgreSQL server has.
+    pub(super) sees_standbys: bool,
+}
+
+enum Driver {
+    #[cfg(feature = "postgres")]
+    Postgres(sqlx::PgConnection),
+    #[cfg(feature = "mysql")]
+    MySql(sqlx::MySqlConnection),
+    #[cfg(feature = "sqlite")]
+    Sqlite(sqlx::SqliteConnection, super::url::OpenFile),
+}
+
+impl Connection {
+    /// One attempt, with no time limit.
+    pub(super) async fn open(server: &Server, stragglers: Arc<Stragglers>) -> Result<Self, sqlx::Error> {
+        let driver = match server {
+            #[cfg(feature = "postgres")]
+            Server::Postgres(options) => Driver::Postgres(options.connect().await?),
+            #[cfg(feature = "mysql")]
+            Server::MySql(options) => {
+                let mut connection = options.connect().await?;
+                // MySQL has no settings for one transaction, and its poolers carry these from session to session. With
+                // `autocommit = 0` a statement is acknowledged and never committed. Without the strict mode, a column
+                // that someone made too narrow stores less than the server reports.
+                let seconds = LOCK_WAIT.as_secs();
+                let settings = format!(
+                    "SET NAMES utf8mb4, autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', \
+                     time_zone = '+00:00', innodb_lock_wait_timeout = {seconds}, lock_wait_timeout = {seconds}"
+                );
+                sqlx::raw_sql(AssertSqlSafe(settings)).execute(&mut connection).await?;
+                Driver::MySql(connection)
+            }
+            #[cfg(feature = "sqlite")]
+            Server::Sqlite(file) => {
+                file.announce_if_new();
+                Driver::Sqlite(file.options.connect().await?, file.as_it_is_now())
+            }
+        };
+        let marker = Marker::new(stragglers);
+        Ok(Self { driver, marker, was_used: false, inspected: Vec::new(), is_read_only: false, sees_standbys: false })
+    }
+
+    /// Runs a statement that writes nothing.
+    pub(super) async fn read(&mut self, database: &Database, table: &Table, sql: &str) -> Result<Answer, Failure> {
+        #[cfg(feature = "postgres")]
+        if let Some(schema) = database.schema() {
+            return super::postgres::read(self, schema, table, sql).await;
+        }
+        let _ = database;
+        Ok(self.send(table, sql).await?.pop().unwrap_or_default())
+    }
+
+    /// Runs a statement as a transaction of its own. `Ok` means that it is committed, and durable.
+    pub(super) async fn write(&mut self, database: &Database, table: &Table, sql: &str) -> Result<Answer, Failure> {
+        if self.is_read_only {
+            return Err(Failure::read_only());
+        }
+        #[cfg(feature = "postgres")]
+        if let Some(schema) = database.schema() {
+            return super::postgres::write(self, schema, table, sql).await;
+        }
+        self.read(database, table, sql).await
+    }
+
+    /// Sends statements in one request, and gives an answer for each.
+    pub(super) async fn send(&mut self, table: &Table, sql: &str) -> Result<Vec<Answer>, Failure> {
+        // Reads to the very end: a commit that fails is reported after the rows.
+        macro_rules! answers {
+            ($connection:expr, |$done:ident| $last_insert_id:expr) => {
+                async {
+                    let mut stream =
+                        sqlx::raw_sql(AssertSqlSafe(format!("{} {sql}", self.marker.comment))).fetch_many($connection);
+                    let (mut answers, mut rows) = (Vec::new(), Vec::new());
+                    while let Some(item) = stream.try_next().await? {
+                        match item {
+                            Either::Right(row) => {
+                                let cells = (0..row.len()).map(|index| row.try_get_unchecked::<Cell, _>(index));
+                                rows.push(cells.collect::<Result<_, _>>()?);
+                            }
+                            Either::Left($done) => answers.push(Answer {
+                                rows: std::mem::take(&mut rows),
+                                rows_written: $done.rows_affected(),
+                                last_insert_id: $last_insert_id,
+                                earlier_error: None,
+                            }),
+                        }
+                    }
+                    Ok(answers)
+                }
+                .await
+            };
+        }
+        self.marker.is_unanswered = true;
+        let answers: Result<_, sqlx::Error> = match &mut self.driver {
+            #[cfg(feature = "postgres")]
+            Driver::Postgres(connection) => answers!(connection, |done| None),
+            #[cfg(feature = "mysql")]
+            Driver::MySql(connection) => answers!(connection, |done| Some(done.last_insert_id())),
+            #[cfg(feature = "sqlite")]
+            Driver::Sqlite(connection, _) => answers!(connection, |done| None),
+        };
+        let answers = answers.map_err(|error| Failure::of(&error, table));
+        self.marker.is_unanswered = answers.as_ref().is_err_and(|failure| failure.cause == super::Cause::Broken);
+        answers
+    }
+
+    /// Whether this is a SQLite file that has been removed or replaced. Nobody else would see what is written to it.
+    pub(super) fn is_cut_off(&self) -> bool {
+        #[cfg(feature = "sqlite")]
+        #[allow(irrefutable_let_patterns, reason = "SQLite may be the only driver built")]
+        if let Driver::Sqlite(_, file) = &self.driver {
+            return file.has_moved();
+        }
+        false
+    }
+
+    pub(super) async fn close(self) {
+        use sqlx::Connection as _;
+
+        // What was acknowledged is committed, so a failure here loses nothing.
+        let _ = match self.driver {
+            #[cfg(feature = "postgres")]
+            Driver::Postgres(connection) => connection.close().await,
+            #[cfg(feature = "mysql")]
+            Driver::MySql(connection) => connection.close().await,
+            #[cfg(feature = "sqlite")]
+            Driver::Sqlite(connection, _) => connection.close().await,
+        };
+    }
+}
+
+impl Answer {
+    /// The first row; empty if there is none.
+    pub(crate) fn row(&self) -> &[Cell] {
+        self.rows.first().map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a conditional write wrote. After a failed attempt "not written" proves nothing, so that is an error.
+    pub(crate) fn wrote(self) -> Result<bool, StoreError> {
+        match self.earlier_error {
+            Some(error) if self.rows_written == 0 => Err(error),
+            _ => Ok(self.rows_written > 0),
+        }
+    }
+}
+
+/// Reads a condition's value in any dialect.
+pub(crate) fn is_true(cell: &Cell) -> bool {
+    matches!(cell.as_deref(), Some("t" | "1"))
+}

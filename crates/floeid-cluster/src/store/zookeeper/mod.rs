@@ -1,0 +1,144 @@
+//! Leases in ZooKeeper.
+
+mod client;
+mod dial;
+mod session;
+mod tree;
+mod url;
+mod wire;
+
+use std::fmt;
+use std::time::Instant;
+
+use floeid::store::{Checkup, Record, Service, Store, StoreError, StoreErrorKind};
+
+use self::client::{Client, Fault};
+use self::session::Session;
+use self::tree::Tree;
+use self::url::Ensemble;
+use crate::connection::runtime::OnDemand;
+
+/// Keeps leases in ZooKeeper 3.5 or later, under `/workid/<service>/`.
+///
+/// Beside each node's persistent record is an ephemeral znode with its holder's address, host name and pid. When the
+/// session expires the store opens another, and the next renewal brings that znode back.
+///
+/// ```no_run
+/// use floeid::Generator;
+/// use floeid_cluster::ZooKeeperStore;
+///
+/// let store = ZooKeeperStore::new("zk://zk1:2181,zk2:2181,zk3:2181/shop")?;
+/// let ids = Generator::builder().store(store).service("orders").build()?;
+/// println!("{}", ids.next_id()?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct ZooKeeperStore {
+    ensemble: Ensemble,
+    session: OnDemand<Session>,
+    has_multi_read: bool,
+}
+
+impl ZooKeeperStore {
+    /// A store at `zk://user:password@host:2181,host:2181/chroot`. It connects when it is first used.
+    ///
+    /// Only a host is required. The chroot is created if it is absent. With a user and password (digest
+    /// authentication), only that login can read or change the services that this store creates.
+    ///
+    /// # Errors
+    ///
+    /// The URL is malformed.
+    pub fn new(url: &str) -> Result<Self, StoreError> {
+        Ok(Self { ensemble: Ensemble::parse(url)?, session: OnDemand::new(), has_multi_read: true })
+    }
+
+    fn run<T>(
+        &mut self,
+        service: &Service,
+        deadline: Instant,
+        mut operation: impl AsyncFnMut(&Tree, &mut Client) -> Result<T, Fault>,
+    ) -> Result<T, StoreError> {
+        let (ensemble, tree) = (&self.ensemble, Tree::new(&self.ensemble, service));
+        let outcome = self.session.run(Session::default, async |session| {
+            session.run(ensemble, &tree.path, deadline, async |client| operation(&tree, client).await).await
+        });
+        outcome.map_err(|error| error.at(ensemble.place()))
+    }
+
+    /// Runs a conditional write, which says whether it wrote.
+    fn write(
+        &mut self,
+        service: &Service,
+        deadline: Instant,
+        operation: impl AsyncFn(&Tree, &mut Client) -> Result<bool, Fault>,
+    ) -> Result<bool, StoreError> {
+        let mut attempts = 0;
+        let written = self.run(service, deadline, async |tree, client| {
+            attempts += 1;
+            operation(tree, client).await
+        })?;
+        // The first attempt may have written after all, so after a retry "not written" proves nothing.
+        if !written && attempts > 1 {
+            let message = "the connection broke during a write. Check the network to ZooKeeper";
+            return Err(StoreError::new(StoreErrorKind::Unavailable, message).at(self.ensemble.place()));
+        }
+        Ok(written)
+    }
+}
+
+impl Store for ZooKeeperStore {
+    fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError> {
+        self.run(service, deadline, async |tree, client| tree.pin_layout(client, layout).await)
+    }
+
+    fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {
+        let mut has_multi_read = self.has_multi_read;
+        let listed = self.run(service, deadline, async |tree, client| tree.list(client, &mut has_multi_read).await);
+        self.has_multi_read = has_multi_read;
+        listed
+    }
+
+    fn read(&mut self, service: &Service, node: u64, deadline: Instant) -> Result<Option<Record>, StoreError> {
+        self.run(service, deadline, async |tree, client| tree.read(client, node).await)
+    }
+
+    fn compare_and_set(
+        &mut self,
+        service: &Service,
+        expected: Option<&Record>,
+        new: &Record,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        self.write(service, deadline, async |tree, client| tree.compare_and_set(client, expected, new).await)
+    }
+
+    fn clock_millis(&mut self, service: &Service, deadline: Instant) -> Result<Option<u64>, StoreError> {
+        Ok(self.checkup(service, deadline)?.clock_millis())
+    }
+
+    fn checkup(&mut self, service: &Service, deadline: Instant) -> Result<Checkup, StoreError> {
+        self.run(service, deadline, Tree::checkup)
+    }
+
+    fn replace_note(
+        &mut self,
+        service: &Service,
+        expected: Option<&str>,
+        new: &str,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        self.write(service, deadline, async |tree, client| tree.replace_note(client, expected, new).await)
+    }
+}
+
+impl Drop for ZooKeeperStore {
+    fn drop(&mut self) {
+        self.session.close(Session::close);
+    }
+}
+
+impl fmt::Debug for ZooKeeperStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ensemble = &self.ensemble;
+        f.debug_tuple("ZooKeeperStore").field(&format!("{}{}", ensemble.place(), ensemble.chroot)).finish()
+    }
+}

@@ -1,0 +1,238 @@
+//! One service's znodes, under `/workid/<service>/`:
+//!
+//! - `layout`: the pinned layout.
+//! - `lease-<node>`: the record. It alone says who may issue what.
+//! - `holder-<node>`: ephemeral, for operators.
+//! - `note`: what the service's generators tell each other.
+//! - `clock`: empty; written to learn the leader's time.
+
+use floeid::store::{Checkup, Holder, Record, Service, StoreError};
+
+use super::client::{Client, Fault};
+use super::url::Ensemble;
+use super::wire::{
+    ANY_VERSION, ANYONE_ALL, ANYONE_READS_AND_CREATES, Acl, CREATOR_ALL, Code, Lifetime, Reader, Reply, Request, Stat,
+};
+use crate::store::damage;
+
+const LEASE: &str = "lease-";
+/// The paths in one request. A server takes requests of up to 1 MB.
+const MULTI_READ_BYTES: usize = 200_000;
+
+/// A znode's data and statistics; `None` if it is absent.
+type Znode = Option<(Vec<u8>, Stat)>;
+
+pub(super) struct Tree {
+    /// `/workid`, behind the chroot.
+    parent: String,
+    pub(super) path: String,
+    authenticated: bool,
+}
+
+impl Tree {
+    pub(super) fn new(ensemble: &Ensemble, service: &Service) -> Self {
+        let parent = format!("{}/workid", ensemble.chroot);
+        Self { path: format!("{parent}/{service}"), parent, authenticated: ensemble.digest.is_some() }
+    }
+
+    pub(super) async fn pin_layout(&self, client: &mut Client, layout: &str) -> Result<String, Fault> {
+        let path = self.child("layout");
+        loop {
+            if let Some((data, _)) = fresh(client, &path).await? {
+                return String::from_utf8(data).map_err(|_| Fault::Content(damage::layout("it isn't text").at(&path)));
+            }
+            if self.create(client, &path, layout.as_bytes()).await? {
+                return Ok(layout.to_owned());
+            }
+        }
+    }
+
+    /// `has_multi_read` is cleared when a server turns out not to know that request.
+    pub(super) async fn list(&self, client: &mut Client, has_multi_read: &mut bool) -> Result<Vec<Record>, Fault> {
+        let [synced, children] =
+            client.send_together([Request::sync(&self.path), Request::get_children(&self.path)]).await?;
+        synced?;
+        let children = if_present(children)?.map(Reader::names).transpose()?.unwrap_or_default();
+        let nodes: Vec<u64> = children.iter().filter_map(|name| name.strip_prefix(LEASE)?.parse().ok()).collect();
+        let mut records = Vec::with_capacity(nodes.len());
+        for nodes in nodes.chunks(1 + MULTI_READ_BYTES / self.lease_path(u64::MAX).len()) {
+            let reads = nodes.iter().map(|node| Request::get_data(&self.lease_path(*node))).collect();
+            for (node, reply) in nodes.iter().zip(read_all(client, reads, has_multi_read).await?) {
+                records.extend(self.record(*node, &znode(reply)?)?);
+            }
+        }
+        Ok(records)
+    }
+
+    pub(super) async fn read(&self, client: &mut Client, node: u64) -> Result<Option<Record>, Fault> {
+        self.record(node, &fresh(client, &self.lease_path(node)).await?)
+    }
+
+    pub(super) async fn compare_and_set(
+        &self,
+        client: &mut Client,
+        expected: Option<&Record>,
+        new: &Record,
+    ) -> Result<bool, Fault> {
+        let (lease_path, holder_path) = (self.lease_path(new.node()), self.child(&format!("holder-{}", new.node())));
+        let identity = |record: &Record| (record.version(), record.token());
+        let data = new.to_string().into_bytes();
+        loop {
+            let reads = [Request::sync(&lease_path), Request::get_data(&lease_path), Request::get_data(&holder_path)];
+            let [synced, lease, holder] = client.send_together(reads).await?;
+            synced?;
+            let (lease, holder) = (znode(lease)?, znode(holder)?);
+            if self.record(new.node(), &lease)?.as_ref().map(identity) != expected.map(identity) {
+                return Ok(false);
+            }
+            let mut writes = vec![match &lease {
+                Some((_, stat)) => Request::set_data(&lease_path, &data, stat.version),
+                None => Request::create(&lease_path, &data, self.acls(), Lifetime::Persistent),
+            }];
+            writes.extend(self.registration(client, &holder_path, holder, new.holder()));
+            match client.send(Request::multi(writes)).await??.failed_write()? {
+                None => return Ok(true),
+                Some((0, Code::NO_NODE)) if lease.is_none() => self.create_service(client).await?,
+                // Another writer came between, or a session ended and took its znode along: look again.
+                Some((_, Code::BAD_VERSION | Code::NODE_EXISTS | Code::NO_NODE)) => {}
+                Some((_, code)) => return Err(code.into()),
+            }
+        }
+    }
+
+    pub(super) async fn checkup(&self, client: &mut Client) -> Result<Checkup, Fault> {
+        let (clock_path, note_path) = (self.child("clock"), self.child("note"));
+        loop {
+            // The read comes after a write, so even a follower's note is current.
+            let requests = [Request::set_data(&clock_path, &[], ANY_VERSION), Request::get_data(&note_path)];
+            let [clock, note] = client.send_together(requests).await?;
+            if let Some(clock) = if_present(clock)? {
+                let note = znode(note)?.map(|(data, _)| String::from_utf8(data)).transpose();
+                let note = note.map_err(|_| Fault::Content(damage::note("it isn't text").at(&note_path)))?;
+                return Ok(Checkup::new(Some(clock.stat()?.modified_millis.try_into().unwrap_or(0))).with_note(note));
+            }
+            self.create(client, &clock_path, &[]).await?;
+        }
+    }
+
+    pub(super) async fn replace_note(
+        &self,
+        client: &mut Client,
+        expected: Option<&str>,
+        new: &str,
+    ) -> Result<bool, Fault> {
+        let path = self.child("note");
+        let Some(expected) = expected else { return self.create(client, &path, new.as_bytes()).await };
+        loop {
+            let found = fresh(client, &path).await?.filter(|(data, _)| data == expected.as_bytes());
+            let Some((_, stat)) = found else { return Ok(false) };
+            match client.send(Request::set_data(&path, new.as_bytes(), stat.version)).await? {
+                Ok(_) => return Ok(true),
+                // Another writer came between: look again.
+                Err(Code::BAD_VERSION | Code::NO_NODE) => {}
+                Err(code) => return Err(code.into()),
+            }
+        }
+    }
+
+    /// The writes that make the ephemeral znode show `holder`, and belong to this session.
+    fn registration(&self, client: &Client, path: &str, found: Znode, holder: Option<&Holder>) -> Vec<Request> {
+        let wanted = holder.map(|holder| {
+            let json =
+                serde_json::json!({"format": 1, "hostname": holder.host(), "ip": holder.ip(), "pid": holder.pid()});
+            json.to_string().into_bytes()
+        });
+        if found
+            .as_ref()
+            .is_some_and(|(data, stat)| stat.ephemeral_owner == client.key.id && wanted.as_ref() == Some(data))
+        {
+            return Vec::new();
+        }
+        let delete = found.map(|_| Request::delete(path));
+        let create = wanted.map(|data| Request::create(path, &data, self.acls(), Lifetime::Ephemeral));
+        delete.into_iter().chain(create).collect()
+    }
+
+    /// Creates a child of the service's znode. False if it was there.
+    async fn create(&self, client: &mut Client, path: &str, data: &[u8]) -> Result<bool, Fault> {
+        loop {
+            match client.send(Request::create(path, data, self.acls(), Lifetime::Persistent)).await? {
+                Ok(_) => return Ok(true),
+                Err(Code::NODE_EXISTS) => return Ok(false),
+                Err(Code::NO_NODE) => self.create_service(client).await?,
+                Err(code) => return Err(code.into()),
+            }
+        }
+    }
+
+    /// Creates the service's znode, and those above it that are missing.
+    async fn create_service(&self, client: &mut Client) -> Result<(), Fault> {
+        // Other users may add their services beside this one, and may not remove it.
+        let shared: &[Acl] = if self.authenticated { &[CREATOR_ALL, ANYONE_READS_AND_CREATES] } else { &[ANYONE_ALL] };
+        let mut missing = vec![Request::create(&self.path, &[], self.acls(), Lifetime::Persistent)];
+        let mut above = self.parent.as_str();
+        // Asked first, as ZooKeeper refuses a create that the ACL forbids even when the znode is there.
+        while !above.is_empty() && client.send(Request::exists(above)).await?.err() == Some(Code::NO_NODE) {
+            missing.insert(0, Request::create(above, &[], shared, Lifetime::Persistent));
+            above = above.rsplit_once('/').unwrap_or_default().0;
+        }
+        let refusals = client.send_all(missing).await?.into_iter().filter_map(Result::err);
+        { refusals }.find(|code| *code != Code::NODE_EXISTS).map_or(Ok(()), |code| Err(code.into()))
+    }
+
+    fn acls(&self) -> &'static [Acl] {
+        if self.authenticated { &[CREATOR_ALL] } else { &[ANYONE_ALL] }
+    }
+
+    fn child(&self, name: &str) -> String {
+        format!("{}/{name}", self.path)
+    }
+
+    fn lease_path(&self, node: u64) -> String {
+        self.child(&format!("{LEASE}{node}"))
+    }
+
+    fn record(&self, node: u64, znode: &Znode) -> Result<Option<Record>, Fault> {
+        let Some((data, _)) = znode else { return Ok(None) };
+        let text = std::str::from_utf8(data).map_err(|_| StoreError::damaged("it isn't text"));
+        let record = text.and_then(str::parse).and_then(|record: Record| match record.node() {
+            found if found == node => Ok(Some(record)),
+            found => Err(StoreError::damaged(format_args!("it is about node {found}"))),
+        });
+        record.map_err(|error| Fault::Content(error.at(self.lease_path(node))))
+    }
+}
+
+/// One request if the server allows. Otherwise a fleet of N that starts at once would make N²/2 of them.
+async fn read_all(client: &mut Client, reads: Vec<Request>, has_multi_read: &mut bool) -> Result<Vec<Reply>, Fault> {
+    if !*has_multi_read {
+        return Ok(client.send_all(reads).await?);
+    }
+    let count = reads.len();
+    match client.send(Request::multi_read(reads)).await? {
+        Err(Code::UNIMPLEMENTED) => {
+            *has_multi_read = false;
+            // The server hangs up after that answer.
+            Err(Fault::Lost(std::io::ErrorKind::Unsupported.into()))
+        }
+        reply => Ok(reply?.each_data(count)?),
+    }
+}
+
+/// A follower can lag, so the read follows a sync.
+async fn fresh(client: &mut Client, path: &str) -> Result<Znode, Fault> {
+    let [synced, data] = client.send_together([Request::sync(path), Request::get_data(path)]).await?;
+    synced?;
+    znode(data)
+}
+
+fn znode(reply: Reply) -> Result<Znode, Fault> {
+    Ok(if_present(reply)?.map(Reader::data).transpose()?)
+}
+
+fn if_present(reply: Reply) -> Result<Option<Reader>, Code> {
+    match reply {
+        Err(Code::NO_NODE) => Ok(None),
+        reply => reply.map(Some),
+    }
+}

@@ -1,0 +1,88 @@
+"""Servers that share a temporary folder, and end with it."""
+
+import contextlib
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from .machine import HOST, PASSWORD, USER, install, make_certificates, wait_until
+from .mysql import MariaDb, OracleMySql
+from .postgres import PgBouncer, Postgres
+from .server import Server
+from .zookeeper import ZooKeeper
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Group:
+    """The servers of one temporary folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.servers: list[Server] = []
+
+    def add(self, kind: str) -> str:
+        """Launches a server of this kind, and returns its URL."""
+        added: Sequence[Server]
+        if kind in ("zookeeper", "ensemble"):
+            added = members = [ZooKeeper(self.folder) for _ in range(3 if kind == "ensemble" else 1)]
+            for member in members:
+                member.configure(members)
+            url = "zk://" + ",".join(f"{HOST}:{member.port}" for member in members)
+        else:
+            mysql = OracleMySql if os.environ.get("FLOEID_TEST_MYSQLD") else MariaDb
+            added = [Postgres(self.folder) if kind == "postgres" else mysql(self.folder)]
+            url = f"{kind}://{USER}:{PASSWORD}@{HOST}:{added[0].port}/{'postgres' if kind == 'postgres' else 'floeid'}"
+        self.servers += added
+        for server in added:
+            server.launch()
+        return url
+
+    def add_pooler(self, mode: str) -> str:
+        """Adds a PgBouncer before the group's PostgreSQL, and returns its URL."""
+        postgres = next(server for server in self.servers if isinstance(server, Postgres))
+        self.servers.append(pooler := PgBouncer(self.folder, postgres, mode))
+        return f"postgres://{USER}:{PASSWORD}@{HOST}:{pooler.port}/postgres"
+
+    def limit_connections(self) -> None:
+        for server in self.servers:
+            if isinstance(server, ZooKeeper):
+                server.limit_connections()
+        self.start()
+
+    def start(self) -> None:
+        for server in self.servers:
+            server.launch()
+        for server in self.servers:
+            wait_until(server.is_up, f"{server.folder.name} to start")
+
+    def crash_leader(self) -> None:
+        def crashed() -> bool:
+            for server in self.servers:
+                if len(self.servers) == 1 or (isinstance(server, ZooKeeper) and b"Mode: leader" in server.status()):
+                    server.crash()
+                    return True
+            return False
+
+        wait_until(crashed, "a leader")
+
+
+@contextlib.contextmanager
+def temporary_group() -> Iterator[Group]:
+    install()
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    with tempfile.TemporaryDirectory(prefix="floeid-servers-") as name:
+        group = Group(Path(name))
+        group.folder.chmod(0o711)
+        make_certificates(group.folder)
+        try:
+            yield group
+        finally:
+            for number in STOP_SIGNALS:
+                signal.signal(number, signal.SIG_IGN)
+            for server in group.servers:
+                server.crash()

@@ -1,0 +1,84 @@
+"""Finds and installs programs, runs them, and waits for them."""
+
+import contextlib
+import glob
+import os
+import random
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+HOST = "127.0.0.1"
+USER = "floeid"
+PASSWORD = "test-password"
+ZOOKEEPER_JAR = "/usr/share/java/zookeeper.jar"
+PATIENCE_SECONDS = 120
+# Room for the benchmark that starts 1,000 generators at once.
+MOST_CONNECTIONS = 1100
+IS_ROOT = os.geteuid() == 0
+
+
+def find(program: str) -> str | None:
+    folders = [os.environ.get("PATH", ""), "/usr/sbin", *sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)]
+    return shutil.which(program, path=os.pathsep.join(folders))
+
+
+def install() -> None:
+    present = {
+        "zookeeper": os.path.exists(ZOOKEEPER_JAR) and find("java"),
+        "postgresql": find("initdb"),
+        "pgbouncer": find("pgbouncer"),
+        "mariadb-server": find("mariadbd"),
+        "openssl": find("openssl"),
+        "faketime": find("faketime"),
+    }
+    missing = [package for package, found in present.items() if not found]
+    if not missing:
+        return
+    if not find("apt-get"):
+        sys.exit(f"servers: install these first: {' '.join(missing)}")
+    apt = [*([] if IS_ROOT else ["sudo"]), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    for arguments in (["update"], ["install", "-y", "--no-install-recommends", *missing]):
+        subprocess.run(apt + arguments, check=True, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+
+
+def free_port() -> int:
+    """Below the ports of outgoing connections, one of which could take a crashed server's port."""
+    while True:
+        port = random.randrange(10_000, 32_000)
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind((HOST, port))
+            return port
+
+
+def call(*command: object, **options: Any) -> None:
+    words = [str(word) for word in command]
+    done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False, **options)
+    if done.returncode:
+        sys.exit(f"servers: {shlex.join(words)} failed:\n{done.stdout}{done.stderr}")
+
+
+def wait_until(condition: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit(f"servers: waited {PATIENCE_SECONDS} s for {what}")
+        time.sleep(0.05)
+
+
+def make_certificates(folder: Path) -> None:
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30".split()
+    call(*new, "-subj", "/CN=floeid test CA", "-keyout", "ca.key", "-out", "ca.pem", cwd=folder)
+    call(*new, "-subj", "/CN=another CA", "-keyout", "other-ca.key", "-out", "other-ca.pem", cwd=folder)
+    call(
+        *new,
+        *"-subj /CN=localhost -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key".split(),
+        *f"-addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:localhost,IP:{HOST}".split(),
+        cwd=folder,
+    )
