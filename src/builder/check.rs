@@ -4,12 +4,11 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::{BuildError, FixedNode, GeneratorBuilder};
-use crate::lease::{Floor, Terms};
+use crate::lease::{DEFAULT_LEASE, Floor, Terms};
 use crate::store::{Service, Store};
 
 const DAY: Duration = Duration::from_secs(86_400);
 pub(super) const MAX_BORROW: Duration = DAY;
-const DEFAULT_LEASE: Duration = Duration::from_secs(10);
 const MIN_LEASE: Duration = Duration::from_millis(100);
 const LEAST_UNBORROWED: Duration = Duration::from_secs(3);
 

@@ -4,9 +4,9 @@
 //! and a margin away, and until then the service is *under caution*: any record may hide a later one that was lost.
 
 use super::note::Note;
-use super::{BIGINT, Lease};
+use super::{BIGINT, DEFAULT_LEASE, Lease};
 use crate::clock::millis;
-use crate::store::{Checkup, StoreError, StoreErrorKind, envelope};
+use crate::store::{Checkup, Service, StoreError, StoreErrorKind, envelope};
 
 /// Covers a host's clock that is 1 s ahead of the old server's, and a new server's that is 1 s behind it.
 const MARGIN_MILLIS: u64 = 2000;
@@ -52,7 +52,7 @@ impl Lease {
             let incarnation = checkup.incarnation().map(str::to_owned);
             let look = Look { incarnation, now: millis(now), store_clock: checkup.clock_millis() };
 
-            let stored = self.note_in(&checkup)?;
+            let stored = note_in(&checkup, &self.terms.service)?;
             // Where the store has no note, this generator goes on from the last one that it knew.
             let old = stored.clone().or_else(|| self.note.clone());
             let mut note = old.clone().unwrap_or_default();
@@ -67,11 +67,17 @@ impl Lease {
             }
             note.incarnation = checkup.incarnation().map(envelope::hash).or(note.incarnation);
 
-            // Without an incarnation only the lease's length is news. That can wait for a renewal, which nobody waits on.
-            let can_wait = occasion == Occasion::Claim && look.incarnation.is_none() && self.terms.floor.is_none();
-            let must_write = checkup.keeps_notes() && stored.as_ref() != Some(&note) && !can_wait;
+            // A new service with nothing unusual to note leaves that to its first renewal, which nobody waits on.
+            let is_ordinary = look.incarnation.is_none() && note.is_within(millis(DEFAULT_LEASE));
+            let is_new_and_ordinary = occasion == Occasion::Claim && stored.is_none() && is_ordinary;
+            let must_write = checkup.keeps_notes() && stored.as_ref() != Some(&note) && !is_new_and_ordinary;
             if must_write && !self.store.replace_note(&self.terms.service, checkup.note(), &note.to_string())? {
-                continue;
+                // A process that was stopped while writing the note must not end every other lease.
+                let can_wait =
+                    occasion == Occasion::Renewal && stored.is_some_and(|stored| note.only_confirms(&stored));
+                if !can_wait {
+                    continue;
+                }
             }
             if let Some(until) = note.caution_until.filter(|_| note.caution_until != caution_before) {
                 self.journal.began_caution(until);
@@ -94,13 +100,8 @@ impl Lease {
     /// Whether, since the last look, the store has become another incarnation or someone has found writes missing.
     pub(super) fn has_store_changed(&mut self, incarnation: Option<&str>) -> Result<bool, StoreError> {
         let checkup = self.store.checkup(&self.terms.service)?;
-        let caution_until = self.note_in(&checkup)?.and_then(|note| note.caution_until);
+        let caution_until = note_in(&checkup, &self.terms.service)?.and_then(|note| note.caution_until);
         Ok(checkup.incarnation() != incarnation || (checkup.keeps_notes() && caution_until != self.caution_until()))
-    }
-
-    fn note_in(&self, checkup: &Checkup) -> Result<Option<Note>, StoreError> {
-        let note = checkup.note().map(str::parse::<Note>).transpose();
-        note.map_err(|error| error.at(format_args!("the note of service `{}`", self.terms.service)))
     }
 
     /// The end of the latest period of caution, which may be long past.
@@ -119,6 +120,21 @@ impl Lease {
         let margin = self.note.as_ref().filter(|_| look.store_clock.is_some()).map_or(0, margin);
         look.store_now().saturating_add(margin) <= until
     }
+}
+
+/// For a caller with no lease: a time after which no lost write hides a holder. It may be long past.
+pub(super) fn doubt_ends_at(checkup: &Checkup, service: &Service, store_now: u64) -> Result<Option<u64>, StoreError> {
+    let known = note_in(checkup, service)?;
+    let is_unnoticed = is_another_incarnation(checkup, known.as_ref());
+    let lease = known.as_ref().map_or(millis(DEFAULT_LEASE), |note| note.lease.millis);
+    let note = known.unwrap_or_default();
+    let whole_period = store_now.saturating_add(lease).saturating_add(margin(&note));
+    Ok(note.caution_until.max(is_unnoticed.then_some(whole_period)))
+}
+
+fn note_in(checkup: &Checkup, service: &Service) -> Result<Option<Note>, StoreError> {
+    let note = checkup.note().map(str::parse::<Note>).transpose();
+    note.map_err(|error| error.at(format_args!("the note of service `{service}`")))
 }
 
 fn margin(note: &Note) -> u64 {

@@ -66,8 +66,7 @@ impl Lease {
         let written = self.write(old, &new, look.incarnation.as_deref())?;
         if let Written::Yes(record) = &written {
             let spent = floor.and_then(|floor| layout.tick_at(floor)).max(self.spent);
-            let is_spare = ground == Ground::Spare;
-            let ceiling = self.hold(Held { record: record.clone(), caution_until: self.caution_until(), is_spare });
+            let ceiling = self.hold(Held { record: record.clone(), caution_until: self.caution_until() });
             self.word.open(node, spent, ceiling);
             let first_tick = layout.tick_at(look.now).max(spent.map(|tick| tick.saturating_add(1))).unwrap_or(0);
             self.journal.claimed(record, first_tick, layout.start_of(first_tick), ground);

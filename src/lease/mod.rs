@@ -55,6 +55,8 @@ use crate::word::Word;
 /// Stored numbers fit a signed `BIGINT`.
 const BIGINT: u64 = u64::MAX >> 1;
 
+pub(crate) const DEFAULT_LEASE: Duration = Duration::from_secs(10);
+
 /// What the user asked for.
 pub(crate) struct Terms {
     pub service: Service,
@@ -92,8 +94,6 @@ struct Held {
     record: Record,
     /// The end of the latest period of caution at that time. If it has changed, the store may have lost writes since.
     caution_until: Option<u64>,
-    /// Whether the node was claimed as a spare.
-    is_spare: bool,
 }
 
 impl Lease {

@@ -56,6 +56,18 @@ impl Note {
         }
     }
 
+    /// Whether it says no more than that leases last `lease` at most.
+    pub fn is_within(&self, lease: u64) -> bool {
+        self.lease.millis <= lease && Self { lease: Peak::default(), ..self.clone() } == Self::default()
+    }
+
+    /// Whether this differs from `older` in nothing but the times at which the peaks were confirmed.
+    pub fn only_confirms(&self, older: &Self) -> bool {
+        let lease = Peak { millis: self.lease.millis, ..older.lease };
+        let lead = Peak { millis: self.lead.millis, ..older.lead };
+        Self { lease, lead, ..self.clone() } == *older
+    }
+
     pub fn raise_floor(&mut self, floor: &Floor) {
         if self.floors.iter().any(|known| known.covers(floor)) {
             return;

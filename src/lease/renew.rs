@@ -14,10 +14,9 @@ impl Lease {
         let mut expected = Some(held.record.clone());
         let mut may_have_lost_writes = false;
         for _ in 0..MAX_WRITES {
-            // If the lease ran out before the loss, the store may have forgotten a successor. It can't have forgotten
-            // one on a spare, since the lost claims were ordinary ones.
+            // If the lease ran out before the loss, the store may have forgotten a successor.
             may_have_lost_writes |= self.caution_until() != held.caution_until;
-            if may_have_lost_writes && !held.is_spare && !self.is_surely_running(ceiling, &look) {
+            if may_have_lost_writes && !self.is_surely_running(ceiling, &look) {
                 return self.give_up(&held.record);
             }
 
@@ -26,7 +25,7 @@ impl Lease {
             let new = Record::new(node, held.record.version(), held.record.token(), until, Some(self.holder.clone()));
             match self.write(expected, &new, look.incarnation.as_deref())? {
                 Written::Yes(record) => {
-                    let ceiling = self.hold(Held { record, caution_until: self.caution_until(), ..held });
+                    let ceiling = self.hold(Held { record, caution_until: self.caution_until() });
                     self.word.raise_ceiling(ceiling);
                     self.sweep(&look);
                     return Ok(true);

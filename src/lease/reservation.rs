@@ -6,6 +6,9 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
+use super::caution::doubt_ends_at;
+use super::journal::Journal;
+use super::pool::LONGEST_CAUTION_MILLIS;
 use super::skew::MAX_SKEW_MILLIS;
 use super::{BIGINT, fresh_token};
 use crate::clock::millis;
@@ -23,7 +26,8 @@ const MAX_WAIT_MILLIS: u64 = 2000;
 /// generators on fixed nodes. `purpose` is for operators, and shows in [`Record::reserved_for`].
 ///
 /// It makes one write for each node. A node that is already reserved for the same purpose stays as it is, so a call that
-/// failed midway can be repeated.
+/// failed midway can be repeated. After a restart or a failover of the store, it first waits until no lost lease can be
+/// running: the service's longest lease and 2 s.
 ///
 /// ```
 /// use floeid::store::Service;
@@ -39,7 +43,8 @@ const MAX_WAIT_MILLIS: u64 = 2000;
 /// # Errors
 ///
 /// [`StoreErrorKind::InvalidInput`] for an empty range, one of over 4,096 nodes, or a purpose that is blank or too long.
-/// [`StoreErrorKind::NodeInUse`] if a node is leased, or reserved for something else. Otherwise the store's own error.
+/// [`StoreErrorKind::NodeInUse`] if a node is leased, or reserved for something else, or if that wait would be over 75 s.
+/// Otherwise the store's own error.
 pub fn reserve_nodes(
     store: &mut (impl Store + ?Sized),
     service: &Service,
@@ -54,6 +59,7 @@ pub fn reserve_nodes(
         return Err(StoreError::new(StoreErrorKind::InvalidInput, message));
     }
     let purpose = reservation::check_purpose(purpose)?;
+    wait_out_caution(store, service)?;
     let mut records = list(store, service, &nodes)?;
     let now = earliest_and_latest_clock(store, service)?.0;
     let is_done = |record: &Record| record.reserved_for().as_deref() == Some(purpose);
@@ -95,7 +101,8 @@ pub fn reserve_nodes(
 ///
 /// # Errors
 ///
-/// [`StoreErrorKind::InvalidInput`] for an empty range. Otherwise the store's own error; the call can be repeated.
+/// [`StoreErrorKind::InvalidInput`] for an empty range. [`StoreErrorKind::NodeInUse`] for too long a wait, as in
+/// [`reserve_nodes`]. Otherwise the store's own error; the call can be repeated.
 pub fn unreserve_nodes(
     store: &mut (impl Store + ?Sized),
     service: &Service,
@@ -103,6 +110,7 @@ pub fn unreserve_nodes(
     used_until_millis: Option<u64>,
 ) -> Result<Vec<Record>, StoreError> {
     check_range(&nodes)?;
+    wait_out_caution(store, service)?;
     let mut reserved: Vec<_> = list(store, service, &nodes)?.into_values().filter(Record::is_reserved).collect();
     reserved.sort_by_key(Record::node);
     let now = earliest_and_latest_clock(store, service)?.1;
@@ -128,6 +136,25 @@ fn check_range(nodes: &RangeInclusive<u64>) -> Result<(), StoreError> {
     };
     let message = format!("the range of nodes {} to {} {fault}", nodes.start(), nodes.end());
     Err(StoreError::new(StoreErrorKind::InvalidInput, message))
+}
+
+/// Under caution a node that looks free may have a holder. And the spares are the upper half of the nodes that aren't
+/// reserved, so a change then could make a spare of a node that a lost claim has.
+fn wait_out_caution(store: &mut (impl Store + ?Sized), service: &Service) -> Result<(), StoreError> {
+    let checkup = store.checkup(service, Instant::now() + CALL)?;
+    let now = checkup.clock_millis().unwrap_or_else(|| millis(sys::wall()));
+    let Some(until) = doubt_ends_at(&checkup, service, now)?.filter(|&until| until >= now) else { return Ok(()) };
+    let doubt = format!(
+        "the store may have lost writes of service `{service}`, so its nodes can't be trusted until {}",
+        Utc(until)
+    );
+    if until - now > LONGEST_CAUTION_MILLIS {
+        let message = format!("{doubt}. If none of its generators is running, start one. Try again after that time");
+        return Err(StoreError::new(StoreErrorKind::NodeInUse, message));
+    }
+    Journal::new(service.clone()).waiting(&StoreError::new(StoreErrorKind::NodeInUse, doubt));
+    sys::sleep(Duration::from_millis(until + 1 - now));
+    Ok(())
 }
 
 fn list(

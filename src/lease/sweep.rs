@@ -34,7 +34,9 @@ impl Lease {
             return;
         }
         let old = self.abandoned.swap_remove((sys::random() % self.abandoned.len() as u64) as usize);
-        let (node, until, token) = (old.node(), old.reserved_until_millis(), fresh_token());
+        let (node, token) = (old.node(), fresh_token());
+        // The record may have lost renewals. A later claim of a spare has only the record to stay above them by.
+        let until = old.reserved_until_millis().max(self.caution_until().unwrap_or(0));
         // Two writes. A lone release could be delayed past a failover, and land on a record whose holder had come back
         // and renewed in the lost writes. The first write shuts that holder out, and is confirmed like a claim.
         let taken = Record::new(node, old.version(), token, until, Some(self.holder.clone()));

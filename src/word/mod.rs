@@ -117,6 +117,8 @@ impl Word {
         let word = self.last.load(Acquire);
         self.check_owner()?;
         let reading = self.clock.read();
+        // Again, since a shared word isn't sealed by `close`: a call that stalled above must not issue in a later tick.
+        self.check_owner()?;
         // Acquire, with the Release in `raise_ceiling`: a call that sees a new node's ceiling also sees the seal, so
         // its CAS on the old node's word fails. No model shows it, for the reason given in `reserve_in_tick`.
         let ceiling = self.ceiling.load(Acquire);

@@ -71,7 +71,7 @@ fn a_running_holder_keeps_its_node_and_counts_the_loss() {
 }
 
 #[test]
-fn a_holder_with_less_than_the_margin_left_moves_to_a_spare_and_keeps_that_through_the_next_loss() {
+fn a_holder_with_less_than_the_margin_left_moves_to_a_spare_and_from_one() {
     let store = Scripted::server();
     let (ids, mut lease) = claim(store.builder()).unwrap();
     script::pass(Duration::from_millis(8001));
@@ -83,7 +83,7 @@ fn a_holder_with_less_than_the_margin_left_moves_to_a_spare_and_keeps_that_throu
     script::pass(secs(60));
     store.restart();
     lease.keep().unwrap();
-    assert_eq!((ids.status().node(), counts(&lease)), (spare, [0, 0]));
+    assert!(is_spare(ids.status().node()) && ids.status().node() != spare && counts(&lease) == [0, 0]);
 }
 
 #[test]
@@ -201,5 +201,41 @@ fn records_that_expired_long_ago_are_released_one_a_renewal_but_not_under_cautio
         lease.keep().unwrap();
         assert_eq!(released(), count);
     }
-    assert_eq!((store.until(600), store.record(602).unwrap().version()), (T - 100_001, 1));
+    assert_eq!((store.until(600), store.record(602).unwrap().version()), (T + 13_000, 1));
+}
+
+#[test]
+fn a_long_lease_is_in_the_note_from_its_claim_on_a_store_with_no_incarnation() {
+    let store = Scripted::new();
+    let _long = claim(store.builder().lease(secs(60))).unwrap();
+    let backup = store.0.backup();
+    let (_, mut short) = claim(store.builder()).unwrap();
+    store.0.restore(&backup);
+    short.keep().unwrap();
+    assert_eq!(short.caution_until(), Some(T + 62_000));
+}
+
+#[test]
+fn a_note_that_is_locked_holds_up_no_renewal_that_would_only_confirm_it() {
+    let store = Scripted::server();
+    let (ids, mut lease) = claim(store.builder()).unwrap();
+    store.faults().is_note_locked = true;
+    script::pass(secs(3601));
+    assert_eq!((lease.keep(), ids.status().node()), (Ok(()), Some(0)));
+    store.restart();
+    assert!(lease.keep().is_err(), "a period of caution must be written down");
+}
+
+#[test]
+fn nodes_are_reserved_or_given_back_only_when_no_lost_lease_can_be_running() {
+    for (lease, is_noticed) in [(10, false), (10, true), (3600, false), (3600, true)] {
+        let store = Scripted::server();
+        let builder = || store.builder().lease(secs(lease));
+        let (lost, _) = with_a_lost_claim(&store, builder);
+        is_noticed.then(|| claim(builder()).unwrap());
+        let reserved = crate::reserve_nodes(&mut store.clone(), &Service::default(), 0..=0, "a fixed node");
+        assert_eq!((reserved.is_ok(), lost.try_next_id().is_ok()), (lease == 10, lease != 10));
+        let given_back = crate::unreserve_nodes(&mut store.clone(), &Service::default(), 0..=0, None);
+        assert_eq!(given_back.is_ok(), lease == 10);
+    }
 }

@@ -41,6 +41,7 @@ struct Faults {
     promoted: bool,
     /// A node whose holder renews before every listing.
     renewing: Option<u64>,
+    is_note_locked: bool,
     calls: usize,
 }
 
@@ -171,6 +172,9 @@ impl Store for Scripted {
         by: Instant,
     ) -> Result<bool, StoreError> {
         self.faults().calls += 1;
+        if self.faults().is_note_locked {
+            return Ok(false);
+        }
         self.0.replace_note(service, old, new, by)
     }
 }

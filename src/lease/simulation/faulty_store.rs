@@ -49,7 +49,12 @@ impl World {
         let must_survive = match write {
             Write::Record(old, new) => {
                 let is_new_token = old.as_ref().is_none_or(|old| old.token() != new.token());
-                let is_sweep = old.as_ref().map(Record::reserved_until_millis) == Some(new.reserved_until_millis());
+                let until = Some(new.reserved_until_millis());
+                let note =
+                    server.store.checkup(&service, now).unwrap().note().map(|text| text.parse::<Note>().unwrap());
+                let is_end_of_past_period = until == note.and_then(|note| note.caution_until) && until < server.clock;
+                let is_sweep =
+                    old.as_ref().is_some_and(|old| until == Some(old.reserved_until_millis()) || is_end_of_past_period);
                 let is_spare_claim = is_new_token && !is_sweep && new.node() >= history.first_spare;
                 self.tally.sweeps += u64::from(is_new_token && is_sweep);
                 self.tally.spare_claims += u64::from(is_spare_claim);
