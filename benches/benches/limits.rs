@@ -1,7 +1,9 @@
 //! Life at the cap, latency, borrowing and idling: `cargo bench -p floeid-benches --bench limits`.
 
 use std::hint::black_box;
-use std::thread::sleep;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread::{available_parallelism, sleep};
 use std::time::{Duration, Instant};
 
 use floeid::{Clock, FileStore, Generator, Layout, Wait};
@@ -11,6 +13,7 @@ const CAP_PER_SECOND: usize = 4_096_000;
 
 fn main() {
     at_the_cap();
+    a_generator_for_each_core();
     latency();
     borrowing();
     idle_ticker();
@@ -53,17 +56,31 @@ fn at_the_cap() {
     }
 }
 
+/// Past the cap on the default layout: every thread leases a node of its own from one store.
+fn a_generator_for_each_core() {
+    let (folder, cores) = (tempfile::tempdir().unwrap(), available_parallelism().unwrap().get());
+    println!("\n| default layout, leased | threads | million IDs a second | of a core |\n|---|--:|--:|--:|");
+    let lease = || Generator::builder().store(FileStore::new(&folder)).wait(Wait::Sleep).build().unwrap();
+    for (label, threads, generators) in [("shared", cores, 1), ("one each", cores, cores), ("one each", 8, 8)] {
+        let (all, turn) = (Vec::from_iter((0..generators).map(|_| lease())), AtomicUsize::new(0));
+        let each = CAP_PER_SECOND * generators / threads;
+        // Relaxed: it only deals out the generators.
+        let one_second =
+            |_| measure(|| drop(on_threads(threads, || issue(&all[turn.fetch_add(1, Relaxed) % generators], each))));
+        let (mut seconds, mut cpu): (Vec<_>, Vec<_>) = (0..5).map(one_second).unzip();
+        let rate = (each * threads) as f64 / percentile(&mut seconds, 0.5) / 1e6;
+        println!("| {label} | {threads} | {rate:.2} | {:.0}% |", 100.0 * percentile(&mut cpu, 0.5));
+    }
+}
+
 fn latency() {
     println!("\n| ns per call, timer included | p50 | p99 | p99.9 | slowest thread's share |\n|---|--:|--:|--:|--:|");
     let timer = quanta::Clock::new();
-    let row = |label: &str, threads: usize, pause: Duration, call: &(dyn Fn() + Sync)| {
-        let end = Instant::now() + Duration::from_secs(if pause.is_zero() { 1 } else { 4 });
+    let row = |label: &str, threads: usize, call: &(dyn Fn() + Sync)| {
+        let end = Instant::now() + Duration::from_secs(1);
         let each = on_threads(threads, || {
             let mut samples = Vec::with_capacity(1 << 24);
             while !samples.len().is_multiple_of(64) || Instant::now() < end {
-                if !pause.is_zero() {
-                    sleep(pause);
-                }
                 let start = timer.raw();
                 call();
                 samples.push(timer.delta_as_nanos(start, timer.raw()) as f64);
@@ -75,13 +92,12 @@ fn latency() {
         let share = 100.0 * (fewest * threads) as f64 / all.len() as f64;
         println!("| {label} | {p50} | {p99} | {p999} | {share:.0}% |");
     };
-    row("the timer alone", 1, Duration::ZERO, &|| ());
+    row("the timer alone", 1, &|| ());
     for (name, clock) in [("default clock", Clock::system()), ("ticker", Clock::ticker())] {
         let ids = uncapped().node(1).clock(clock).build().unwrap();
         for threads in [1, 2, 8] {
-            row(&format!("{name}, {threads} busy"), threads, Duration::ZERO, &|| issue(&ids, 1));
+            row(&format!("{name}, {threads} busy"), threads, &|| issue(&ids, 1));
         }
-        row(&format!("{name}, one call in 2 ms"), 1, Duration::from_millis(2), &|| issue(&ids, 1));
     }
 }
 

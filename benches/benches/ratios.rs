@@ -12,11 +12,12 @@ const ROUNDS: usize = 41;
 const TURN: Duration = Duration::from_millis(20);
 
 /// What, against what, and the highest ratio allowed at each thread count.
-const TARGETS: [(&str, &str, [Option<f64>; 3]); 6] = [
+const TARGETS: [(&str, &str, [Option<f64>; 3]); 7] = [
     ("floeid", "snowflake_me", [Some(0.25); 3]),
     ("floeid", "counter read + CAS", [Some(1.10), None, None]),
     ("floeid ticker", "ferroid", [Some(0.90); 3]),
-    ("floeid local, ticker", "ferroid", [Some(0.40), Some(0.25), Some(0.25)]),
+    ("floeid local, ticker", "ferroid", [Some(0.33), Some(0.25), Some(0.25)]),
+    ("floeid OS clock", "Mutex + SystemTime", [Some(0.95), None, None]),
     ("floeid batch", "snowflake_me batch", [Some(0.33), None, None]),
     ("floeid leased", "floeid", [Some(1.05); 3]),
 ];

@@ -1,15 +1,20 @@
 //! What the generator's benchmarks measure, and how: each contender in its best configuration, on any number of threads.
 
+mod stopwatch;
+mod work;
+
 use std::hint::black_box;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Barrier, Mutex};
+use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use ferroid::generator::AtomicSnowflakeGenerator;
 use ferroid::time::MonotonicClock;
 use floeid::{Clock, FileStore, Generator, GeneratorBuilder, Layout};
+pub use stopwatch::{Samples, Stopwatch};
+pub use work::Work;
 
 /// The thread counts of every comparison.
 pub const THREADS: [usize; 3] = [1, 2, 8];
@@ -35,20 +40,54 @@ pub fn uncapped() -> GeneratorBuilder {
     Generator::builder().layout(fields.epoch_millis((unix_time() - DAY).as_millis() as u64).build().unwrap())
 }
 
+/// A contender that makes one ID with `call`. That is written out in both measuring loops, as it would be in a program.
+macro_rules! per_call {
+    ($name:expr, $call:expr) => {
+        Contender::per_call(
+            $name,
+            #[inline(always)]
+            move || $call,
+        )
+    };
+}
+
 /// One way to make IDs.
 pub struct Contender {
     /// Its row in the tables.
     pub name: &'static str,
     make_ids: Box<dyn Fn(usize) + Sync>,
+    /// Absent for batches.
+    make_caller: Option<Box<dyn Fn() -> Caller + Sync>>,
 }
+
+/// One thread's way to make one ID. It returns the stopwatch's counts for that call.
+pub type Caller = Box<dyn FnMut(&Stopwatch) -> u64>;
 
 impl Contender {
     fn new(name: &'static str, make_ids: impl Fn(usize) + Sync + 'static) -> Self {
-        Self { name, make_ids: Box::new(make_ids) }
+        Self { name, make_ids: Box::new(make_ids), make_caller: None }
     }
 
-    fn per_call<T>(name: &'static str, call: impl Fn() -> T + Sync + 'static) -> Self {
-        Self::new(name, move |count| repeat(count, &call))
+    fn with_caller<T, C: FnMut() -> T + 'static>(self, make: impl Fn() -> C + Sync + 'static) -> Self {
+        let make_caller = move || -> Caller {
+            let mut call = make();
+            Box::new(move |stopwatch| stopwatch.time(&mut call))
+        };
+        Self { make_caller: Some(Box::new(make_caller)), ..self }
+    }
+
+    fn per_call<T>(name: &'static str, call: impl Fn() -> T + Send + Sync + 'static) -> Self {
+        let call = Arc::new(call);
+        let shared = Arc::clone(&call);
+        Self::new(name, move |count| repeat(count, &*call)).with_caller(move || {
+            let call = Arc::clone(&shared);
+            move || call()
+        })
+    }
+
+    /// A caller for this thread. It panics for a batch.
+    pub fn caller(&self) -> Caller {
+        self.make_caller.as_ref().expect("a contender that makes single IDs")()
     }
 
     /// The wall time for `threads` threads to make `each` IDs each.
@@ -88,13 +127,25 @@ pub fn contenders() -> Vec<Contender> {
     [floeid(), peers(), floors()].into_iter().flatten().collect()
 }
 
+/// Those with these names, in this order, and last the stopwatch with nothing to time.
+pub fn contenders_named(names: &[&str]) -> Vec<Contender> {
+    let mut all = contenders();
+    let mut take = |name: &&str| all.swap_remove(all.iter().position(|one| one.name == *name).expect("a contender"));
+    names.iter().map(&mut take).chain([per_call!("the stopwatch alone", ())]).collect()
+}
+
 fn floeid() -> Vec<Contender> {
     let fixed = |clock| uncapped().node(1).clock(clock).build().unwrap();
-    let shared = |name, ids: Generator| Contender::per_call(name, move || ids.next_id().unwrap());
+    let shared = |name, ids: Generator| per_call!(name, ids.next_id().unwrap());
     let local = |name, ids: Generator| {
-        Contender::new(name, move |count| {
+        let same_ids = ids.clone();
+        let make_ids = move |count| {
             let mut local = ids.local();
             repeat(count, || local.next_id().unwrap());
+        };
+        Contender::new(name, make_ids).with_caller(move || {
+            let mut local = same_ids.local();
+            move || local.next_id().unwrap()
         })
     };
     let (batches, folder) = (fixed(Clock::system()), tempfile::tempdir().unwrap());
@@ -134,12 +185,12 @@ fn peers() -> Vec<Contender> {
     };
     let (single, batches, locked) = (snowflake_me(), snowflake_me(), Mutex::new(0));
     vec![
-        Contender::per_call("ferroid", move || ferroid.next_id(|_| thread::yield_now())),
-        Contender::per_call("snowflake_me", move || single.next_id().unwrap()),
+        per_call!("ferroid", ferroid.next_id(|_| thread::yield_now())),
+        per_call!("snowflake_me", single.next_id().unwrap()),
         in_batches("snowflake_me batch", move |buffer| batches.next_ids_into(BATCH, buffer).unwrap()),
-        Contender::per_call("uuid v4", uuid::Uuid::new_v4),
-        Contender::per_call("uuid v7", uuid::Uuid::now_v7),
-        Contender::per_call("Mutex + SystemTime", move || {
+        per_call!("uuid v4", uuid::Uuid::new_v4()),
+        per_call!("uuid v7", uuid::Uuid::now_v7()),
+        per_call!("Mutex + SystemTime", {
             let mut last = locked.lock().unwrap();
             *last = ((unix_time().as_millis() as u64) << SEQUENCE_BITS).max(*last + 1);
             *last
@@ -154,8 +205,8 @@ fn floors() -> Vec<Contender> {
     }
     let (counter, first, second) = (quanta::Clock::new(), AtomicU64::new(0), AtomicU64::new(0));
     vec![
-        Contender::per_call("bare CAS", move || add_by_cas(&first)),
-        Contender::per_call("counter read + CAS", move || {
+        per_call!("bare CAS", add_by_cas(&first)),
+        per_call!("counter read + CAS", {
             black_box(counter.raw());
             add_by_cas(&second)
         }),

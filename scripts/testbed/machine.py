@@ -19,8 +19,8 @@ USER = "floeid"
 PASSWORD = "test-password"
 ZOOKEEPER_JAR = "/usr/share/java/zookeeper.jar"
 PATIENCE_SECONDS = 120
-# Room for the benchmark that starts 1,000 generators at once.
-MOST_CONNECTIONS = 1100
+# Room for the benchmark that starts 1,000 generators at once. Each may have two connections while the server is slow.
+MOST_CONNECTIONS = 2200
 IS_ROOT = os.geteuid() == 0
 
 

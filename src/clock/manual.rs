@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use super::published::Published;
 use super::source::{LAST_MILLIS, millis};
-use crate::sys::AtomicU64;
 
 /// A time that moves only when told to. Clones share it; [`Clock::manual`](crate::Clock::manual) reads it.
 ///
@@ -22,27 +22,27 @@ use crate::sys::AtomicU64;
 #[derive(Clone, Debug)]
 pub struct ManualClock {
     // Relaxed throughout: like a real clock, it orders nothing but its own readings.
-    pub(super) millis: Arc<AtomicU64>,
+    pub(super) time: Arc<Published>,
 }
 
 impl ManualClock {
     /// A clock that stands at this time.
     pub fn new(unix_millis: u64) -> Self {
-        Self { millis: Arc::new(AtomicU64::new(unix_millis.min(LAST_MILLIS))) }
+        Self { time: Arc::new(Published::new(unix_millis.min(LAST_MILLIS))) }
     }
 
     /// The time it stands at.
     pub fn unix_millis(&self) -> u64 {
-        self.millis.load(Relaxed)
+        self.time.millis.load(Relaxed)
     }
 
     /// Moves it to this time, forwards or backwards.
     pub fn set(&self, unix_millis: u64) {
-        self.millis.store(unix_millis.min(LAST_MILLIS), Relaxed);
+        self.time.millis.store(unix_millis.min(LAST_MILLIS), Relaxed);
     }
 
     /// Moves it forwards by the whole milliseconds in `time`.
     pub fn advance(&self, time: Duration) {
-        let _ = self.millis.fetch_update(Relaxed, Relaxed, |now| Some((now + millis(time)).min(LAST_MILLIS)));
+        let _ = self.time.millis.fetch_update(Relaxed, Relaxed, |now| Some((now + millis(time)).min(LAST_MILLIS)));
     }
 }

@@ -202,3 +202,17 @@ fn building_waits_for_an_id_to_start_after_that_is_just_ahead() {
     let last = Layout::DEFAULT.compose(machine().wall.as_millis() as u64 + 5000, 1023, 4095).unwrap();
     assert!(builder.after(last).build().unwrap().try_next_id().unwrap() > last);
 }
+
+/// Its sibling keeps the word from being sealed. Once that is dropped, another process may have the node.
+#[test]
+fn a_call_that_stalls_across_close_issues_in_no_later_tick() {
+    thread_local!(static STALLED: std::cell::OnceCell<Generator> = const { std::cell::OnceCell::new() });
+    let (ids, _sibling) = (builder().build().unwrap(), Generator::new(1).unwrap());
+    STALLED.with(|stalled| stalled.set(ids.clone())).unwrap();
+    let close_and_wait = || {
+        STALLED.with(|stalled| stalled.get().unwrap().close()).unwrap();
+        script::pass(HOUR);
+    };
+    script::with(|machine| machine.during_a_stall = Some(close_and_wait));
+    assert_eq!(ids.try_next_id(), Err(Error::Closed));
+}

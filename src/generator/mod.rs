@@ -19,6 +19,7 @@ pub use status::Status;
 pub use wait::Wait;
 use wait::{Pause, Waiter};
 
+use crate::clock::Hint;
 use crate::error::{self, Error};
 use crate::id::Id;
 use crate::layout::Layout;
@@ -74,13 +75,24 @@ impl Generator {
     #[inline]
     pub fn next_id(&self) -> Result<Id, Error> {
         match self.word.reserve_in_tick(1) {
+            Ok(reserved) => Ok(reserved.run.first.into()),
+            Err(hint) => self.next_id_by_the_clock(hint),
+        }
+    }
+
+    /// Not inlined, or `next_id` would be too large to be inlined itself.
+    #[cold]
+    #[inline(never)]
+    fn next_id_by_the_clock(&self, hint: Hint) -> Result<Id, Error> {
+        match self.word.reserve_plainly(1, hint) {
             Some(reserved) => Ok(reserved.run.first.into()),
-            None => self.next_id_by_the_clock(),
+            None => self.next_id_slowly(),
         }
     }
 
     #[cold]
-    fn next_id_by_the_clock(&self) -> Result<Id, Error> {
+    #[inline(never)]
+    fn next_id_slowly(&self) -> Result<Id, Error> {
         Ok(self.reserve_waiting(1)?.run.first.into())
     }
 
@@ -141,12 +153,22 @@ impl Generator {
 
     #[inline]
     fn try_reserve(&self, want: u64) -> Result<Reserved, Error> {
-        self.word.reserve_in_tick(want).map_or_else(|| self.word.reserve(want), Ok)
+        self.word.reserve_in_tick(want).or_else(|hint| self.try_reserve_by_the_clock(want, hint))
+    }
+
+    #[cold]
+    fn try_reserve_by_the_clock(&self, want: u64, hint: Hint) -> Result<Reserved, Error> {
+        self.word.reserve_plainly(want, hint).map_or_else(|| self.word.reserve(want), Ok)
     }
 
     #[inline]
     fn reserve(&self, want: u64) -> Result<Reserved, Error> {
-        self.word.reserve_in_tick(want).map_or_else(|| self.reserve_waiting(want), Ok)
+        self.word.reserve_in_tick(want).or_else(|hint| self.reserve_by_the_clock(want, hint))
+    }
+
+    #[cold]
+    fn reserve_by_the_clock(&self, want: u64, hint: Hint) -> Result<Reserved, Error> {
+        self.word.reserve_plainly(want, hint).map_or_else(|| self.reserve_waiting(want), Ok)
     }
 
     fn reserve_waiting(&self, want: u64) -> Result<Reserved, Error> {

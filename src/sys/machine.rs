@@ -3,9 +3,10 @@
 #[path = "host.rs"]
 mod host;
 
+use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant};
 
 pub(crate) use std::hint::spin_loop as spin;
 pub(crate) use std::sync::atomic::AtomicU64;
@@ -29,8 +30,33 @@ pub(crate) fn random() -> u64 {
 }
 
 /// The wall clock, as time since 1970.
+#[cfg(unix)]
+#[inline]
 pub(crate) fn wall() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+    // `SystemTime` makes the same call, behind two functions of its own. Cold, those cost more than the call.
+    read(libc::CLOCK_REALTIME)
+}
+
+/// The wall clock, as time since 1970.
+#[cfg(not(unix))]
+pub(crate) fn wall() -> Duration {
+    std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// Zero for a time before the clock's start, or if the call fails.
+#[cfg(unix)]
+#[inline]
+fn read(clock: libc::clockid_t) -> Duration {
+    // SAFETY: all zeros is a valid `timespec`, and the call writes only to it.
+    let time = unsafe {
+        let mut time: libc::timespec = std::mem::zeroed();
+        libc::clock_gettime(clock, &mut time);
+        time
+    };
+    match (u64::try_from(time.tv_sec), u32::try_from(time.tv_nsec)) {
+        (Ok(seconds), Ok(nanos @ ..1_000_000_000)) => Duration::new(seconds, nanos),
+        _ => Duration::ZERO,
+    }
 }
 
 /// A clock that nobody can set, and that keeps running while the machine sleeps.
@@ -41,27 +67,35 @@ pub(crate) fn uptime() -> Duration {
     const CLOCK: libc::clockid_t = libc::CLOCK_MONOTONIC;
     #[cfg(not(target_vendor = "apple"))]
     const CLOCK: libc::clockid_t = libc::CLOCK_BOOTTIME;
-    // SAFETY: all zeros is a valid `timespec`, and the call writes only to it.
-    let time = unsafe {
-        let mut time: libc::timespec = std::mem::zeroed();
-        libc::clock_gettime(CLOCK, &mut time);
-        time
-    };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    read(CLOCK)
 }
 
 /// A clock that nobody can set.
 #[cfg(not(any(target_os = "linux", target_os = "android", target_vendor = "apple")))]
 pub(crate) fn uptime() -> Duration {
-    static START: std::sync::LazyLock<std::time::Instant> = std::sync::LazyLock::new(std::time::Instant::now);
+    static START: std::sync::LazyLock<Instant> = std::sync::LazyLock::new(Instant::now);
     START.elapsed()
 }
 
-/// Stays off the word after a lost race, so that the winner keeps its cache line for a run of IDs.
+/// What a thread does after it has lost a race for the word.
+///
+/// After a lone loss it tries again at once. Losses in quick succession mean that a rival is issuing flat out. Then it
+/// stays off the word for a while, so that the winner keeps the cache line for a run of IDs.
 #[cold]
 pub(crate) fn back_off() {
-    for _ in 0..64 {
-        spin();
+    /// Two losses this close start the pauses.
+    const QUICK_SUCCESSION: Duration = Duration::from_nanos(700);
+    /// The pauses go on until no loss has come for this long.
+    const CALM: Duration = Duration::from_micros(20);
+    /// About 2 µs on a processor with a slow `pause` instruction.
+    const PAUSES: u32 = 64;
+    thread_local!(static CONTENDED_UNTIL: Cell<Option<Instant>> = const { Cell::new(None) });
+
+    let now = Instant::now();
+    let is_contended = CONTENDED_UNTIL.get().is_some_and(|until| now < until);
+    CONTENDED_UNTIL.set(now.checked_add(if is_contended { CALM } else { QUICK_SUCCESSION }));
+    if is_contended {
+        (0..PAUSES).for_each(|_| spin());
     }
 }
 

@@ -18,6 +18,8 @@ pub(crate) mod script {
         pub step_back_on_wait: Duration,
         pub uptime: Duration,
         pub counter: u64,
+        /// What happens while a call stands stalled just before its next reading of the wall clock.
+        pub during_a_stall: Option<fn()>,
         pub wall_reads: u64,
         pub spun: Duration,
         pub slept: Duration,
@@ -57,6 +59,7 @@ pub(crate) fn random() -> u64 {
 }
 
 pub(crate) fn wall() -> Duration {
+    script::with(|machine| machine.during_a_stall.take()).inspect(|stall| stall());
     script::with(|machine| {
         machine.wall_reads += 1;
         machine.wall

@@ -19,13 +19,16 @@ use counters::TickCounter;
 use rules::SEALED;
 pub(crate) use rules::{Rules, Run};
 
-use crate::clock::{Reading, Source};
+use crate::clock::{Glance, Hint, Reading, Source};
 use crate::error::Error;
 use crate::sys::{self, AtomicU64, fork};
 
 /// In `owner`: no process may use the word any more.
 const CLOSED: u64 = u64::MAX;
 
+/// A call that comes after a pause finds none of this in the cache. So the fields that it needs come first, in a fixed
+/// order and on as few cache lines as they can.
+#[repr(C, align(128))]
 pub(crate) struct Word {
     /// The last ID issued: tick, node and sequence in their final places. Bit 63 seals it. All the generators of one
     /// fixed node share it.
@@ -65,23 +68,47 @@ impl Word {
         }
     }
 
-    /// The fast path: up to `want` more IDs of the word's tick, if that is still running and has room.
+    /// The fast path: up to `want` more IDs of the word's tick, if that is still running and has room. Otherwise it
+    /// returns the hint that it took, for [`Word::reserve_plainly`].
     ///
-    /// It never changes the tick and never reports an error, so it needs neither the true time nor the ceiling.
+    /// It never changes the tick and never reports an error, so it needs neither the time nor the ceiling.
     #[inline]
-    pub fn reserve_in_tick(&self, want: u64) -> Option<Reserved> {
+    pub fn reserve_in_tick(&self, want: u64) -> Result<Reserved, Hint> {
         loop {
-            // Acquire, with the Release in `reserve`: the word read below is at least the one this value vouches for.
+            // Acquire, with the Release in `commit`: the word read below is at least the one this value vouches for.
             // Otherwise an ID could get the stamp of a tick long past. No model shows it: loom never lets a load see a
             // store that comes after the same thread's next CAS, as the language does.
             let fresh_until = self.fresh_until.load(Acquire);
-            if !self.is_fresh(fresh_until) {
-                return None;
+            if !self.is_ours() {
+                // Any hint will do, as the other paths refuse this call too.
+                return Err(fresh_until);
+            }
+            let (hint, is_fresh) = self.clock.check(fresh_until);
+            if !is_fresh {
+                return Err(hint);
             }
             // Relaxed: a stale word fails the CAS, and a CAS of any ordering passes on the Release that began the tick.
             let word = self.last.load(Relaxed);
-            let run = self.rules.rest_of_tick(word, want)?;
+            let run = self.rules.rest_of_tick(word, want).ok_or(hint)?;
             if self.last.compare_exchange_weak(word, self.rules.last(run), Relaxed, Relaxed).is_ok() {
+                return Ok(Reserved { run, fresh_until });
+            }
+            sys::back_off();
+        }
+    }
+
+    /// The short path, for a call that may have to start a tick: up to `want` IDs in the plain cases. It reports no
+    /// error, and leaves every other case to [`Word::reserve`].
+    ///
+    /// At a low call rate every call comes here with nothing in the cache, so this is kept to one piece of code.
+    #[inline(always)]
+    pub fn reserve_plainly(&self, want: u64, hint: Hint) -> Option<Reserved> {
+        loop {
+            // Relaxed: as in the fast path. A word that is newer than the time is no plain case, so no error rests on it.
+            let word = self.last.load(Relaxed);
+            let Glance { millis, fresh_until } = self.clock.glance(hint)?;
+            let run = self.rules.decide_plainly(word, millis, self.ceiling_if_ours()?, want)?;
+            if self.commit(word, run, fresh_until) {
                 return Some(Reserved { run, fresh_until });
             }
             sys::back_off();
@@ -100,14 +127,24 @@ impl Word {
                 self.full_ticks.note(self.rules.tick(word));
             }
             let run = decision?;
-            // Release: whoever sees this tick reads the clock after we did (`never_a_false_step_back`).
-            if self.last.compare_exchange_weak(word, self.rules.last(run), Release, Relaxed).is_ok() {
-                // Only after the CAS, or it would vouch for the old tick (`stamps_are_never_stale`).
-                self.fresh_until.store(fresh_until, Release);
+            if self.commit(word, run, fresh_until) {
                 return Ok(Reserved { run, fresh_until });
             }
             sys::back_off();
         }
+    }
+
+    /// Takes `run`, which was decided by a reading of the clock, if the word is still `word`.
+    #[inline]
+    fn commit(&self, word: u64, run: Run, fresh_until: u64) -> bool {
+        // Release: whoever sees this tick reads the clock after we did (`never_a_false_step_back`).
+        let is_won = self.last.compare_exchange_weak(word, self.rules.last(run), Release, Relaxed).is_ok();
+        // Only after the CAS, or it would vouch for the old tick (`stamps_are_never_stale`). The OS clock has no use
+        // for it, and each of its calls would take this cache line from the other threads.
+        if is_won && self.clock.has_hints() {
+            self.fresh_until.store(fresh_until, Release);
+        }
+        is_won
     }
 
     /// What a decision rests on, read in the one order that gives no false error.
@@ -117,18 +154,28 @@ impl Word {
         let word = self.last.load(Acquire);
         self.check_owner()?;
         let reading = self.clock.read();
-        // Again, since a shared word isn't sealed by `close`: a call that stalled above must not issue in a later tick.
-        self.check_owner()?;
+        Ok((word, reading, self.ceiling_if_ours().ok_or(Error::Closed)?))
+    }
+
+    /// To be called after the clock was read. `close` doesn't seal a word that other generators share, so this is what
+    /// keeps a call that stalled across it from issuing in a later tick.
+    #[inline]
+    fn ceiling_if_ours(&self) -> Option<u64> {
         // Acquire, with the Release in `raise_ceiling`: a call that sees a new node's ceiling also sees the seal, so
         // its CAS on the old node's word fails. No model shows it, for the reason given in `reserve_in_tick`.
-        let ceiling = self.ceiling.load(Acquire);
-        Ok((word, reading, ceiling))
+        self.is_ours().then(|| self.ceiling.load(Acquire))
+    }
+
+    /// Whether the word is neither closed nor inherited through a fork.
+    #[inline]
+    fn is_ours(&self) -> bool {
+        self.owner.load(Relaxed) == fork::generation()
     }
 
     /// Whether a [`Reserved::fresh_until`] still holds, in a process that may issue.
     #[inline]
     pub fn is_fresh(&self, fresh_until: u64) -> bool {
-        self.owner.load(Relaxed) == fork::generation() && self.clock.is_fresh(fresh_until)
+        self.is_ours() && self.clock.check(fresh_until).1
     }
 
     /// A new `fresh_until` for a reserved ID, if by the true time its tick is still current.
@@ -170,7 +217,7 @@ impl Word {
     }
 
     pub fn raise_ceiling(&self, ceiling: u64) {
-        // Release: see `observe`.
+        // Release: see `ceiling_if_ours`.
         self.ceiling.store(ceiling, Release);
     }
 

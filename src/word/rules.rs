@@ -16,15 +16,24 @@ pub(crate) struct Run {
     pub count: u64,
 }
 
+/// In the order of use: see [`Word`](super::Word). The fields that repeat the layout's spare a call that starts a tick
+/// from working them out.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(crate) struct Rules {
     /// What adds 1 to the sequence.
     pub step: u64,
     /// The sequence's bits, in place.
     pub(super) sequence: u64,
     sequence_shift: u32,
+    time_shift: u32,
+    /// The node's bits, in place.
+    node: u64,
     /// The sequence bits that carry over into a new tick: none, or all but the top two when spreading.
     carried: u64,
+    epoch_millis: u64,
+    unit_millis: u64,
+    last_tick: u64,
     pub tolerance_millis: u64,
     pub borrow_millis: u64,
     pub layout: Layout,
@@ -38,10 +47,31 @@ impl Rules {
             step: 1 << sequence_shift,
             sequence,
             sequence_shift,
+            time_shift: layout.time_shift(),
+            node: layout.max_node() << layout.node_shift(),
             carried: if spread { sequence >> 2 } else { 0 },
+            epoch_millis: layout.epoch_millis(),
+            unit_millis: millis(layout.unit()),
+            last_tick: layout.last_tick(),
             tolerance_millis: millis(tolerance),
             borrow_millis: millis(borrow),
             layout,
+        }
+    }
+
+    /// What [`decide`](Self::decide) answers in the two plain cases: the clock is in the word's tick and that has room, or
+    /// it is in a later tick that the lease covers. `None` leaves the case to `decide`.
+    #[inline]
+    pub fn decide_plainly(&self, word: u64, unix_millis: u64, ceiling: u64, want: u64) -> Option<Run> {
+        let running = unix_millis.checked_sub(self.epoch_millis)?.checked_div(self.unit_millis)?;
+        // The seal is left in, which puts a sealed word's tick beyond the last one.
+        let tick = word >> self.time_shift;
+        if running > tick && running <= ceiling.min(self.last_tick) {
+            Some(self.start_of_tick(running, word, want))
+        } else if running == tick {
+            self.rest_of_tick(word, want)
+        } else {
+            None
         }
     }
 
@@ -77,8 +107,15 @@ impl Rules {
         if new_tick > ceiling {
             return Err(Error::LeaseExpired);
         }
-        let first = self.pack(new_tick, self.node(word)) + ((word + self.step) & self.carried);
-        Ok(Run { first, count: want.min(self.room_after(first) + 1) })
+        Ok(self.start_of_tick(new_tick, word, want))
+    }
+
+    /// Up to `want` IDs at the start of `tick`, on the word's node.
+    #[inline]
+    fn start_of_tick(&self, tick: u64, word: u64, want: u64) -> Run {
+        let first = (tick << self.time_shift) + (word & self.node) + ((word + self.step) & self.carried);
+        // The `max` changes nothing, but lets the compiler drop the shift when one ID is wanted.
+        Run { first, count: want.min(self.room_after(first).wrapping_add(1).max(1)) }
     }
 
     /// Up to `want` IDs that follow `word` in its own tick, unless that is full. A sealed word is always full.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::rules::{Rules, Run, SEALED};
+use crate::layout::mask;
 use crate::{Error, Layout};
 
 const EPOCH: u64 = 1000;
@@ -83,4 +84,46 @@ fn spreading_carries_the_sequence_within_its_lowest_quarter() {
     assert_eq!(decide(&rules, (5, 1), 60, 99, 1), Ok((6, 0, 1)));
     assert_eq!(decide(&rules, (5, 4), 60, 99, 1), Ok((6, 1, 1)));
     assert_eq!(decide(&rules, (5, 7), 60, 99, 100), Ok((6, 0, 8)));
+}
+
+/// A number up to `max`, most often at one of its ends or next to `near`.
+fn edgy(random: &mut fastrand::Rng, max: u64, near: u64) -> u64 {
+    let choices = [0, max, random.u64(..=max), near.saturating_sub(1), near, near, near.saturating_add(1)];
+    choices[random.usize(..choices.len())].min(max)
+}
+
+#[test]
+fn the_short_path_agrees_with_the_decision_and_takes_every_plain_case() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let (mut started, mut continued, mut left) = (0, 0, 0);
+    for _ in 0..300_000 {
+        let (sequence_bits, is_above) = (random.u32(..=24), random.bool());
+        let fields = Layout::builder().time_bits(random.u32(1..=45)).node_bits(random.u32(..=20));
+        let fields = fields.sequence_bits(sequence_bits).sequence_above_node(is_above);
+        let unit = [1, 1, 10, 1000, random.u64(1..100_000)][random.usize(..5)];
+        let Ok(layout) = fields.unit(ms(unit)).epoch_millis(edgy(&mut random, 1 << 41, EPOCH)).build() else {
+            continue;
+        };
+        let spread = !is_above && sequence_bits >= 3 && random.bool();
+        let rules = Rules::new(layout, ms(edgy(&mut random, 50, 0)), ms(edgy(&mut random, 5000, 0)), spread);
+
+        let tick = edgy(&mut random, layout.last_tick(), layout.last_tick() / 2);
+        let (node, sequence) = (edgy(&mut random, layout.max_node(), 0), edgy(&mut random, mask(sequence_bits), 0));
+        let word = (tick << layout.time_shift()) + (node << layout.node_shift()) + sequence * rules.step;
+        let word = if random.u8(..10) == 0 { word | (SEALED + rules.sequence) } else { word };
+        let near = [tick, tick + 1, layout.last_tick() + 1, word >> layout.time_shift()][random.usize(..4)];
+        let now = edgy(&mut random, u64::MAX >> 1, layout.start_of(near));
+        let running = layout.tick_at(now);
+        let (ceiling, want) = (edgy(&mut random, u64::MAX, running.unwrap_or(0)), 1 + edgy(&mut random, 1 << 20, 0));
+
+        let decided = rules.decide(word, ms(now), ceiling, want);
+        let plain = decided.ok().filter(|run| Some(rules.tick(run.first)) == running);
+        assert_eq!(rules.decide_plainly(word, now, ceiling, want), plain, "{layout} {word} at {now} to {ceiling}");
+        match plain {
+            Some(_) if running > Some(tick) => started += 1,
+            Some(_) => continued += 1,
+            None => left += 1,
+        }
+    }
+    assert!(started.min(continued).min(left) > 5000, "{started} {continued} {left}");
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use floeid_loom::Clock;
+use floeid_loom::{Clock, ManualClock};
 
 use super::*;
 
@@ -126,6 +126,30 @@ fn never_a_false_step_back() {
                 other.join().unwrap();
             }
             assert_eq!(ids.status().backward_steps(), 0);
+        });
+    }
+}
+
+/// One call borrows the next tick, which takes the slow path. The other may see that tick come, and start it by the
+/// short one. A manual clock takes the same short path as the ticker.
+#[test]
+fn the_short_path_races_with_the_slow_one_for_a_tick() {
+    for is_manual in [false, true] {
+        check_with(Some(3), move || {
+            let time = ManualClock::new(T);
+            let clock = if is_manual { Clock::manual(&time) } else { Clock::system() };
+            model::set_clock(T);
+            let ids = builder().one_use_node(1).borrow(Duration::from_millis(1)).clock(clock).build().unwrap();
+            let mut all = two_calls(&ids);
+            let borrower = spawn(&ids, |ids| ids.try_next_id().unwrap());
+            if is_manual {
+                time.set(T + 1)
+            } else {
+                model::set_clock(T + 1)
+            }
+            all.extend([ids.try_next_id().unwrap(), borrower.join().unwrap()]);
+            assert_unique(&all);
+            assert_eq!(Vec::from_iter(all.into_iter().map(stamp)), [T, T, T + 1, T + 1]);
         });
     }
 }

@@ -1,0 +1,60 @@
+//! Times single calls with the CPU's counter. The OS's clock would warm up the very code that some contenders run.
+
+use std::hint::black_box;
+
+/// Reads the counter before and after a call.
+#[derive(Default)]
+pub struct Stopwatch(quanta::Clock);
+
+impl Stopwatch {
+    /// The counts that `call` takes, with the stopwatch's own.
+    #[inline(always)]
+    pub fn time<T>(&self, call: impl FnOnce() -> T) -> u64 {
+        let start = self.now();
+        black_box(call());
+        self.now().saturating_sub(start)
+    }
+
+    /// The counter, read after everything before it has finished, and before anything after it starts.
+    #[inline(always)]
+    pub fn now(&self) -> u64 {
+        wait_for_earlier_instructions();
+        let counts = self.0.raw();
+        wait_for_earlier_instructions();
+        counts
+    }
+
+    /// Counts in a nanosecond.
+    pub fn frequency(&self) -> f64 {
+        const SAMPLE: u64 = 1 << 32;
+        SAMPLE as f64 / self.0.delta_as_nanos(0, SAMPLE) as f64
+    }
+}
+
+#[inline(always)]
+fn wait_for_earlier_instructions() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has this instruction, and it touches no memory.
+    unsafe {
+        std::arch::x86_64::_mm_lfence();
+    }
+}
+
+/// The times of many calls.
+#[derive(Clone, Default)]
+pub struct Samples(pub Vec<u64>);
+
+impl Samples {
+    /// In nanoseconds. Some counters move in steps of 10 ns, so this is the mean of the middle half of the samples.
+    pub fn median(&mut self, stopwatch: &Stopwatch) -> f64 {
+        self.0.sort_unstable();
+        let middle = &self.0[self.0.len() / 4..self.0.len() - self.0.len() / 4];
+        middle.iter().sum::<u64>() as f64 / middle.len() as f64 / stopwatch.frequency()
+    }
+
+    /// The nanoseconds within which `share` of the calls ended.
+    pub fn percentile(&mut self, share: f64, stopwatch: &Stopwatch) -> f64 {
+        self.0.sort_unstable();
+        self.0[((self.0.len() - 1) as f64 * share) as usize] as f64 / stopwatch.frequency()
+    }
+}

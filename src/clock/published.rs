@@ -1,0 +1,38 @@
+//! A time that one thread sets and many read: the ticker's, or a manual clock's.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::sys::AtomicU64;
+
+/// Stands in place of a time while the ticker's thread is parked, and on clocks that publish nothing.
+pub(super) const PARKED: u64 = u64::MAX;
+
+/// Aligned so that both fields are on one cache line, which nothing else writes to.
+#[derive(Debug)]
+#[repr(align(64))]
+pub(super) struct Published {
+    /// Unix milliseconds.
+    pub millis: AtomicU64,
+    /// Whether a call has used the time since the ticker last looked. Relaxed: the flag is the whole message.
+    is_wanted: AtomicBool,
+}
+
+impl Published {
+    pub fn new(millis: u64) -> Self {
+        Self { millis: AtomicU64::new(millis), is_wanted: AtomicBool::new(false) }
+    }
+
+    #[inline]
+    pub fn note_demand(&self) {
+        // Read first: a write would have to take the cache line from the ticker's core, once in every tick.
+        if !self.is_wanted.load(Relaxed) {
+            self.is_wanted.store(true, Relaxed);
+        }
+    }
+
+    /// Whether there was demand since the last time that this was asked.
+    pub fn take_demand(&self) -> bool {
+        self.is_wanted.swap(false, Relaxed)
+    }
+}
