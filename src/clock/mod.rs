@@ -6,12 +6,12 @@ mod source;
 mod ticker;
 
 pub use manual::ManualClock;
-pub(crate) use source::{Glance, Hint, Reading, Source, millis};
+pub(crate) use source::{Hint, Reading, Source, millis};
 
 /// How a generator tells the time. The choice changes speed and how fresh a timestamp is, never uniqueness.
 ///
-/// Except on the manual clock, every timestamp is a reading of the OS's wall clock. The clocks differ in who reads it,
-/// and in how a call learns that the last reading still holds.
+/// Except on the manual clock, every new tick is read from the OS's wall clock. The clocks differ in how they answer
+/// the far more frequent question: is that tick still running?
 ///
 /// ```
 /// use floeid::{Clock, Generator};
@@ -42,8 +42,8 @@ impl Clock {
 
     /// The fastest: a thread of the generator's own publishes each millisecond, and a call reads it with one load.
     ///
-    /// Timestamps lag while that thread doesn't run: when it is starved of CPU, and for a moment after the whole
-    /// process was frozen. It parks once 100 to 200 ms have passed without a call.
+    /// While that thread doesn't run, as when it is starved of CPU, a tick that has begun goes on until it is full, so
+    /// timestamps lag. It parks once 100 to 200 ms have passed without a call.
     pub fn ticker() -> Self {
         Self(Kind::Ticker)
     }

@@ -1,4 +1,4 @@
-//! A time that one thread sets and many read: the ticker's, or a manual clock's.
+//! A time that calls read with one load: the ticker's, or a manual clock's.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,7 +12,7 @@ pub(super) const PARKED: u64 = u64::MAX;
 #[derive(Debug)]
 #[repr(align(64))]
 pub(super) struct Published {
-    /// Unix milliseconds.
+    /// Unix milliseconds. Relaxed throughout: the value is the whole message.
     pub millis: AtomicU64,
     /// Whether a call has used the time since the ticker last looked. Relaxed: the flag is the whole message.
     is_wanted: AtomicBool,

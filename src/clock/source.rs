@@ -1,12 +1,11 @@
 //! A running clock: the true time, and a cheap *hint* that tells whether the last true reading still holds.
 //!
 //! A hint is a counter reading, or the millisecond that a ticker or a manual clock last published. No ID's timestamp
-//! is ever computed from a counter, and a ticker only passes on what the OS told it. So a wrong hint costs speed or
-//! freshness, never uniqueness.
+//! is ever computed from a counter or a ticker, so a wrong hint costs speed or freshness, never uniqueness.
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::published::{PARKED, Published};
@@ -28,7 +27,7 @@ pub(crate) fn millis(time: Duration) -> u64 {
 /// A counter reading, or a published millisecond.
 pub(crate) type Hint = u64;
 
-/// In the order of use: see [`Word`](crate::word::Word).
+/// The small fields come first, so that they share a cache line with those of the [`Word`](crate::word::Word).
 #[repr(C)]
 pub(crate) struct Source {
     /// The hint where there is no counter. On the OS clock it stays [`PARKED`].
@@ -39,14 +38,6 @@ pub(crate) struct Source {
     has_hints: bool,
     manual: bool,
     counter: Option<Counter>,
-}
-
-/// The time by the cheapest way that a clock has. On the ticker it can be behind the true time.
-pub(crate) struct Glance {
-    /// Unix milliseconds.
-    pub millis: u64,
-    /// The last hint at which it is still the same millisecond.
-    pub fresh_until: u64,
 }
 
 /// A true reading of the time.
@@ -81,7 +72,7 @@ impl Source {
     #[inline]
     pub fn check(&self, fresh_until: u64) -> (Hint, bool) {
         let Some(counter) = &self.counter else {
-            // Relaxed: the value is only compared.
+            // Relaxed: the value is the whole message.
             let hint = self.published.millis.load(Relaxed);
             return (hint, hint == fresh_until);
         };
@@ -104,31 +95,20 @@ impl Source {
         self.check(Self::STALE).0
     }
 
-    /// The time, for a caller that has just taken `hint`. `None` if the ticker must be woken, which `read` does.
-    #[inline]
-    pub fn glance(&self, hint: Hint) -> Option<Glance> {
-        if self.counter.is_none() {
-            // Acquire: see the ticker's `run`.
-            let millis = self.published.millis.load(Acquire);
-            if millis != PARKED {
-                self.published.note_demand();
-                return Some(Glance { millis, fresh_until: millis });
-            }
-            if self.ticker.is_some() {
-                return None;
-            }
-        }
-        let now = sys::wall();
-        let fresh_until = if self.counter.is_some() { self.last_count_of_milli(hint, now) } else { Self::STALE };
-        Some(Glance { millis: millis(now), fresh_until })
+    pub fn read(&self) -> Reading {
+        self.read_after(self.hint())
     }
 
-    pub fn read(&self) -> Reading {
-        // The hint comes first, so that a pause between the two makes the reading expire early instead of late.
-        let hint = self.hint();
+    /// A reading for a caller that has taken a hint already. The hint must come first, so that a pause between the two
+    /// makes the reading expire early instead of late.
+    #[inline(always)]
+    pub fn read_after(&self, hint: Hint) -> Reading {
         let now = if self.manual { Duration::from_millis(hint) } else { sys::wall() };
         if let Some(ticker) = &self.ticker {
-            ticker.wake(&self.published, now);
+            self.published.note_demand();
+            if hint == PARKED {
+                ticker.wake(&self.published, now);
+            }
         }
         let fresh_until = if self.counter.is_some() {
             self.last_count_of_milli(hint, now)

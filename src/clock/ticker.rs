@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread::{self, Thread};
 use std::time::Duration;
 
@@ -28,15 +28,13 @@ impl Ticker {
         Ok(Self { stop, thread: thread.thread().clone(), generation: fork::generation() })
     }
 
-    /// Keeps the thread running, or wakes it if it is parked. Demand that comes just as the thread parks is not lost:
-    /// the next call sees [`PARKED`] and wakes it.
+    /// Wakes the thread if it is parked. Demand that comes just as it parks is not lost: the next call sees [`PARKED`].
+    #[cold]
     pub fn wake(&self, published: &Published, now: Duration) {
-        published.note_demand();
         // Waking can take milliseconds on a busy machine, so the waker publishes the first time itself. It does so
         // before it wakes the thread: afterwards, it might leave a time behind a thread that has parked again.
-        // Release: see `run`.
         let first_time = |time| (time == PARKED).then(|| super::millis(now));
-        if published.millis.fetch_update(Release, Relaxed, first_time).is_ok() {
+        if published.millis.fetch_update(Relaxed, Relaxed, first_time).is_ok() {
             self.thread.unpark();
         }
     }
@@ -59,15 +57,12 @@ fn run(published: &Published, stop: &AtomicBool) {
             millis_left = MILLIS_BETWEEN_LOOKS;
         }
         if millis_left == 0 {
-            // Relaxed: it is no time, so nothing rests on it.
             published.millis.store(PARKED, Relaxed);
             thread::park();
         } else {
             millis_left -= 1;
             let now = sys::wall();
-            // Release, with the Acquire in `Source::glance`: whoever sees a tick that was started at this time reads the
-            // OS's clock after we did, and so sees no false step back. No model shows it, as loom doesn't run this thread.
-            published.millis.store(super::millis(now), Release);
+            published.millis.store(super::millis(now), Relaxed);
             sys::sleep(Duration::from_nanos((1_000_000 - now.subsec_nanos() % 1_000_000).into()));
         }
     }

@@ -19,7 +19,7 @@ use counters::TickCounter;
 use rules::SEALED;
 pub(crate) use rules::{Rules, Run};
 
-use crate::clock::{Glance, Hint, Reading, Source};
+use crate::clock::{Hint, Reading, Source, millis};
 use crate::error::Error;
 use crate::sys::{self, AtomicU64, fork};
 
@@ -100,14 +100,15 @@ impl Word {
     /// The short path, for a call that may have to start a tick: up to `want` IDs in the plain cases. It reports no
     /// error, and leaves every other case to [`Word::reserve`].
     ///
-    /// At a low call rate every call comes here with nothing in the cache, so this is kept to one piece of code.
+    /// At a low call rate every call comes here with nothing in the cache, so all of it is inlined into one function.
     #[inline(always)]
     pub fn reserve_plainly(&self, want: u64, hint: Hint) -> Option<Reserved> {
         loop {
-            // Relaxed: as in the fast path. A word that is newer than the time is no plain case, so no error rests on it.
+            // Relaxed: a stale word fails the CAS, and no error rests on this one. It may be a new node's word, paired below
+            // with the old node's ceiling. That is safe, as the ceiling never falls.
             let word = self.last.load(Relaxed);
-            let Glance { millis, fresh_until } = self.clock.glance(hint)?;
-            let run = self.rules.decide_plainly(word, millis, self.ceiling_if_ours()?, want)?;
+            let Reading { now, fresh_until } = self.clock.read_after(hint);
+            let run = self.rules.decide_plainly(word, millis(now), self.ceiling_if_ours()?, want)?;
             if self.commit(word, run, fresh_until) {
                 return Some(Reserved { run, fresh_until });
             }
@@ -205,7 +206,7 @@ impl Word {
     /// Gives a sealed word a node, on which it may issue in the ticks after `spent` up to `ceiling`.
     pub fn open(&self, node: u64, spent: Option<u64>, ceiling: u64) {
         self.raise_ceiling(ceiling);
-        // Release: whoever sees this word sees its ceiling, and a clock that has passed its floor
+        // Release: a slow path that sees this word sees its ceiling, and a clock that has passed its floor
         // (`a_new_node_brings_no_false_step_back`).
         self.last.swap(self.rules.word_after(spent, node), Release);
     }

@@ -16,8 +16,8 @@ pub(crate) struct Run {
     pub count: u64,
 }
 
-/// In the order of use: see [`Word`](super::Word). The fields that repeat the layout's spare a call that starts a tick
-/// from working them out.
+/// The fields are in the order of use: see [`Word`](super::Word). Some are copied from the layout, so that starting a tick
+/// needn't compute them.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Rules {
