@@ -29,6 +29,7 @@
 //!
 //! | feature | adds |
 //! |---|---|
+//! | `conformance` | `store::conformance`, which tests a [`Store`] of your own |
 //! | `serde` | [`Id`] as a string in JSON, and the `as_number` adapter |
 //! | `sqlx09` | [`Id`] as a `BIGINT` in sqlx 0.9 |
 //! | `tokio` | `Generator::next_id_async` and `Generator::next_batch_async` |

@@ -8,13 +8,17 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from .kubernetes import ApiServer, Etcd
 from .machine import HOST, PASSWORD, USER, install, make_certificates, wait_until
 from .mysql import MariaDb, OracleMySql
 from .postgres import PgBouncer, Postgres
+from .redis import Redis, RedisCluster, Sentinel, Valkey
 from .server import Server
-from .zookeeper import ZooKeeper
+from .zookeeper import SecureZooKeeper, ZooKeeper
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+REDIS_KINDS = {"redis": Redis, "valkey": Valkey, "redis-cluster": RedisCluster, "sentinel": Sentinel}
+KINDS = ("zookeeper", "ensemble", "secure-zookeeper", "postgres", "mysql", "kubernetes", *REDIS_KINDS)
 
 
 class Group:
@@ -32,6 +36,17 @@ class Group:
             for member in members:
                 member.configure(members)
             url = "zk://" + ",".join(f"{HOST}:{member.port}" for member in members)
+        elif kind == "secure-zookeeper":
+            added = [secure := SecureZooKeeper(self.folder)]
+            secure.configure([secure])
+            files = f"sslrootcert={self.folder}/ca.pem&sslcert={self.folder}/server.pem&sslkey={self.folder}/server.key"
+            url = f"zks://{HOST}:{secure.secure_port}?{files}"
+        elif kind in REDIS_KINDS:
+            added = [redis := REDIS_KINDS[kind](self.folder)]
+            url = redis.url()
+        elif kind == "kubernetes":
+            added = [etcd := Etcd(self.folder), api := ApiServer(self.folder, etcd)]
+            url = api.url()
         else:
             mysql = OracleMySql if os.environ.get("FLOEID_TEST_MYSQLD") else MariaDb
             added = [Postgres(self.folder) if kind == "postgres" else mysql(self.folder)]
@@ -59,15 +74,19 @@ class Group:
         for server in self.servers:
             wait_until(server.is_up, f"{server.folder.name} to start")
 
-    def crash_leader(self) -> None:
-        def crashed() -> bool:
-            for server in self.servers:
-                if len(self.servers) == 1 or (isinstance(server, ZooKeeper) and b"Mode: leader" in server.status()):
-                    server.crash()
-                    return True
-            return False
+    def crash(self) -> None:
+        """Of an ensemble, only the leader."""
+        members = [server for server in self.servers if isinstance(server, ZooKeeper)]
 
-        wait_until(crashed, "a leader")
+        def leaders() -> list[Server]:
+            return [member for member in members if b"Mode: leader" in member.status()]
+
+        victims = self.servers
+        if len(members) > 1:
+            wait_until(lambda: bool(leaders()), "a leader")
+            victims = leaders()
+        for server in victims:
+            server.crash()
 
 
 @contextlib.contextmanager

@@ -22,19 +22,32 @@ PATIENCE_SECONDS = 120
 # Room for the benchmark that starts 1,000 generators at once. Each may have two connections while the server is slow.
 MOST_CONNECTIONS = 2200
 IS_ROOT = os.geteuid() == 0
+# Where the servers that Debian lacks are installed, from conda-forge.
+CONDA_PREFIX = Path(__file__).resolve().parents[2] / "target" / "servers"
+CONDA_PACKAGES = {"kubernetes-server=1.34": "kube-apiserver", "kubernetes-client=1.34": "kubectl", "valkey-server": "valkey-server"}
 
 
 def find(program: str) -> str | None:
     folders = [os.environ.get("PATH", ""), "/usr/sbin", *sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)]
+    if program in CONDA_PACKAGES.values():
+        folders.insert(0, str(CONDA_PREFIX / "bin"))
     return shutil.which(program, path=os.pathsep.join(folders))
 
 
 def install() -> None:
+    install_from_debian()
+    if find("micromamba") and not all(find(program) for program in CONDA_PACKAGES.values()):
+        call("micromamba", "create", "--yes", "--prefix", CONDA_PREFIX, "--channel", "conda-forge", *CONDA_PACKAGES)
+
+
+def install_from_debian() -> None:
     present = {
         "zookeeper": os.path.exists(ZOOKEEPER_JAR) and find("java"),
         "postgresql": find("initdb"),
         "pgbouncer": find("pgbouncer"),
         "mariadb-server": find("mariadbd"),
+        "redis-server": find("redis-server"),
+        "etcd-server": find("etcd"),
         "openssl": find("openssl"),
         "faketime": find("faketime"),
     }

@@ -1,5 +1,6 @@
 """ZooKeeper, alone or as a member of an ensemble."""
 
+import glob
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -38,3 +39,27 @@ class ZooKeeper(Server):
 
     def serves(self) -> bool:
         return b"Mode: " in self.status()
+
+
+class SecureZooKeeper(ZooKeeper):
+    """Has a second port, for clients with TLS and a certificate."""
+
+    def __init__(self, parent: Path) -> None:
+        super().__init__(parent)
+        self.secure_port = free_port()
+        (self.folder / "keys.pem").write_text((parent / "server.key").read_text() + (parent / "server.pem").read_text())
+
+    def configure(self, members: Sequence[ZooKeeper]) -> None:
+        super().configure(members)
+        settings = f"""
+            secureClientPortAddress={HOST} secureClientPort={self.secure_port}
+            serverCnxnFactory=org.apache.zookeeper.server.NettyServerCnxnFactory
+            ssl.keyStore.location=keys.pem ssl.trustStore.location=../ca.pem
+        """
+        with open(self.folder / "zoo.cfg", "a") as file:
+            file.writelines(f"\n{setting}" for setting in settings.split())
+
+    def command(self) -> list[str]:
+        # Debian's jar doesn't name all the parts of Netty that TLS needs.
+        class_path = ":".join([ZOOKEEPER_JAR, *sorted(glob.glob("/usr/share/java/netty-*.jar"))])
+        return [class_path if word == ZOOKEEPER_JAR else word for word in super().command()]

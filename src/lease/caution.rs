@@ -61,8 +61,22 @@ impl Lease {
             note.declare(millis(self.terms.length), lead, look.store_now());
             self.terms.floor.iter().for_each(|floor| note.raise_floor(floor));
 
+            if checkup.is_forgetful() {
+                self.pace.renew_often();
+                if stored.is_none() {
+                    // A period's end is worked out only once a note exists. If it went into this write, and the write were
+                    // delayed past the next wipe, that wipe would seem to be long over.
+                    let blank = Note { incarnation: None, caution_until: None, ..note };
+                    self.store.replace_note(&self.terms.service, None, &blank.to_string())?;
+                    continue;
+                }
+            }
+
             let caution_before = note.caution_until;
             if is_another_incarnation(&checkup, old.as_ref()) || occasion == Occasion::RecordLost {
+                let is_same_period = self.is_running(caution_before, &look);
+                note.has_no_spares =
+                    (note.has_no_spares && is_same_period) || may_have_lost_all(&checkup, old.as_ref());
                 note.caution_until = note.caution_until.max(Some(self.lost_writes_end(&note, &look, occasion)));
             }
             note.incarnation = checkup.incarnation().map(envelope::hash).or(note.incarnation);
@@ -80,7 +94,7 @@ impl Lease {
                 }
             }
             if let Some(until) = note.caution_until.filter(|_| note.caution_until != caution_before) {
-                self.journal.began_caution(until);
+                self.journal.began_caution(until, note.has_no_spares);
             }
             self.note = Some(note);
             return Ok(look);
@@ -111,7 +125,11 @@ impl Lease {
 
     /// Whether a period of caution is running by either clock.
     pub(super) fn is_under_caution(&self, look: &Look) -> bool {
-        self.caution_until().is_some_and(|until| look.store_now() <= until || !self.has_passed(until, look))
+        self.is_running(self.caution_until(), look)
+    }
+
+    fn is_running(&self, caution_until: Option<u64>, look: &Look) -> bool {
+        caution_until.is_some_and(|until| look.store_now() <= until || !self.has_passed(until, look))
     }
 
     /// Whether a lease that ends at `until` is still running by every host's clock, so that nobody can have taken its node.
@@ -145,7 +163,15 @@ fn is_another_incarnation(checkup: &Checkup, known: Option<&Note>) -> bool {
     match (checkup.incarnation(), known.and_then(|note| note.incarnation)) {
         (Some(incarnation), Some(last_seen)) => envelope::hash(incarnation) != last_seen,
         // A replica may have been promoted before it received the service's first write.
-        (Some(_), None) => checkup.is_promoted(),
+        (Some(_), None) => checkup.is_promoted() || checkup.is_forgetful(),
         (None, _) => false,
     }
+}
+
+/// A replica lags by moments. A forgetful store that was emptied, or restarted from its last snapshot, may lack hours of
+/// writes, and among them the claims of spares in an earlier period of caution.
+fn may_have_lost_all(checkup: &Checkup, known: Option<&Note>) -> bool {
+    let was_emptied = known.is_none_or(|note| note.incarnation.is_none());
+    let has_restarted = is_another_incarnation(checkup, known) && !checkup.is_promoted();
+    checkup.is_forgetful() && (was_emptied || has_restarted)
 }

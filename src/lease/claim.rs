@@ -58,7 +58,7 @@ impl Lease {
         let by_lost_claims = self.caution_until().filter(|_| ground == Ground::Ordinary);
         let floor = by_holders.max(by_outsiders).max(by_lost_claims);
 
-        // Not below the floor, which covers earlier holders' IDs. Not below our old ceiling either: a call that
+        // Not below the floor, which can lie ahead when `after` set it. Not below our old ceiling either: a call that
         // read it long ago may yet use it on this node (`a_stalled_call_meets_its_old_word`).
         let until = self.wanted_until(look).max(floor.unwrap_or(0)).max(self.ceiling_millis);
         let version = old.as_ref().map_or(0, Record::version);
@@ -79,10 +79,12 @@ impl Lease {
         let (reserved, leased): (Vec<_>, Vec<_>) = pool.records.values().partition(|record| record.is_reserved());
         let earliest = leased.into_iter().map(Record::reserved_until_millis).min();
         let why = if let Some(until) = self.caution_until().filter(|_| pool.waits_for_caution()) {
-            format!(
-                ": the store may have lost writes, so the nodes that look free can't be trusted until {}",
-                Utc(until)
-            )
+            let cause = if self.note.as_ref().is_some_and(|note| note.has_no_spares) {
+                "it is new, or the store has lost writes and forgotten its holders"
+            } else {
+                "the store may have lost writes"
+            };
+            format!(": {cause}, so the nodes that look free can't be trusted until {}", Utc(until))
         } else if let Some(until) = pool.floor_ends_at {
             format!(
                 ": a generator was started after an ID that lies ahead of the clock, which keeps nodes out of use \

@@ -121,8 +121,17 @@ impl Journal {
         }
     }
 
-    pub fn began_caution(&self, until: u64) {
-        event!(self, warn, "the store may have lost writes, so new claims take spare nodes", until = Utc(until));
+    pub fn began_caution(&self, until: u64, has_no_spares: bool) {
+        if has_no_spares {
+            event!(
+                self,
+                warn,
+                "the service is new or the store has forgotten it, so new claims wait",
+                until = Utc(until)
+            );
+        } else {
+            event!(self, warn, "the store may have lost writes, so new claims take spare nodes", until = Utc(until));
+        }
     }
 
     pub fn released(&self, node: u64, until: u64) {

@@ -24,6 +24,8 @@ pub(super) struct Note {
     pub lead: Peak,
     /// The end of the latest period of caution. No lost write reserved a node past it.
     pub caution_until: Option<u64>,
+    /// Whether that period's loss may have reached claims of spare nodes too, so that nobody may take one.
+    pub has_no_spares: bool,
     /// Oldest first.
     pub floors: Vec<Floor>,
 }
@@ -98,13 +100,14 @@ impl Floor {
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { incarnation, lease, lead, caution_until, floors } = self;
+        let Self { incarnation, lease, lead, caution_until, has_no_spares, floors } = self;
         let mut fields = vec![
             format!("lease={}@{}", lease.millis, lease.confirmed_at),
             format!("lead={}@{}", lead.millis, lead.confirmed_at),
         ];
         fields.extend(incarnation.map(|hash| format!("incarnation={hash}")));
         fields.extend(caution_until.map(|until| format!("caution_until={until}")));
+        fields.extend(has_no_spares.then(|| "spares=none".to_owned()));
         for Floor { nodes, millis } in floors {
             fields.push(format!("floor={}-{}@{millis}", nodes.start(), nodes.end()));
         }
@@ -134,6 +137,7 @@ fn from_body(body: &str) -> Option<Note> {
             ("lead", value) => note.lead = peak(value)?,
             ("incarnation", value) => note.incarnation = Some(value.parse().ok()?),
             ("caution_until", value) => note.caution_until = Some(number(value)?),
+            ("spares", "none") => note.has_no_spares = true,
             ("floor", value) => {
                 let (nodes, millis) = value.split_once('@')?;
                 let (first, last) = nodes.split_once('-')?;

@@ -24,6 +24,12 @@ impl Pace {
             call: (lease / 3).clamp(Duration::from_secs(2), Duration::from_secs(5)),
         }
     }
+
+    /// For a store that can forget how long the service's leases are. A newcomer then waits its own lease and a margin of
+    /// 2 s, and within that time each holder gets to tell it better.
+    pub fn renew_often(&mut self) {
+        self.renew = self.renew.min(Duration::from_millis(1500));
+    }
 }
 
 #[cfg(test)]

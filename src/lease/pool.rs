@@ -19,8 +19,8 @@ pub(super) struct Pool {
     /// The nodes of each half whose floors have passed, as far as the store knows.
     lower: NodeSet,
     upper: NodeSet,
-    /// Whether so much of the lower half is taken that lost claims may have spilled into the upper.
-    is_crowded: bool,
+    /// Whether lost claims may be in the upper half too: the lower one is crowded, or the store may have lost everything.
+    doubts_spares: bool,
     caution: Caution,
     /// When the first of the floors that `after` set stops being in the way.
     pub floor_ends_at: Option<u64>,
@@ -62,6 +62,7 @@ impl Lease {
 
         let unreleased = nodes_where(&|record| record.holder().is_some());
         let is_crowded = 2 * free_lower.without(unreleased).len() < lower.len();
+        let doubts_spares = is_crowded || self.note.as_ref().is_some_and(|note| note.has_no_spares);
         let caution = match self.caution_until().filter(|_| self.is_under_caution(look)) {
             None => Caution::Off,
             Some(until) if until.saturating_sub(look.store_now()) <= LONGEST_CAUTION_MILLIS => Caution::On,
@@ -70,7 +71,7 @@ impl Lease {
         let (first, last) = (self.terms.nodes.start(), self.terms.nodes.end());
         let in_the_way = floors.iter().filter(|floor| floor.nodes.start() <= last && floor.nodes.end() >= first);
         let floor_ends_at = in_the_way.map(|floor| self.usable_from(floor.millis)).min();
-        Pool { records, lower: free_lower, upper: free_upper, is_crowded, caution, floor_ends_at }
+        Pool { records, lower: free_lower, upper: free_upper, doubts_spares, caution, floor_ends_at }
     }
 
     /// When this generator can issue above a floor that `after` set. It may borrow its way there.
@@ -97,7 +98,7 @@ impl Pool {
         let unreleased = self.records.values().filter(|record| record.holder().is_some()).map(Record::node);
         // At random, so that two claimants are unlikely to meet even if the first one's claim is lost too.
         match upper.without(unreleased).random() {
-            Some(spare) if !self.is_crowded => Some((spare, Ground::Spare)),
+            Some(spare) if !self.doubts_spares => Some((spare, Ground::Spare)),
             _ if self.caution == Caution::On => None,
             // Claims fill a range from below, so a lost one is least likely to have taken the highest node.
             spare => Some((spare.or(upper.highest()).or(lower.highest())?, Ground::LastResort)),

@@ -15,12 +15,13 @@ pub struct Checkup {
     note: Option<String>,
     incarnation: Option<String>,
     promoted: bool,
+    forgetful: bool,
 }
 
 impl Checkup {
     /// An answer with only the clock, as [`Store::clock_millis`](super::Store::clock_millis) gives it.
     pub fn new(clock_millis: Option<u64>) -> Self {
-        Self { clock_millis, keeps_notes: false, note: None, incarnation: None, promoted: false }
+        Self { clock_millis, keeps_notes: false, note: None, incarnation: None, promoted: false, forgetful: false }
     }
 
     /// Adds the service's note, or `None` if it has none yet. A store that calls this must also implement
@@ -41,6 +42,15 @@ impl Checkup {
     #[must_use]
     pub fn with_promoted(self, promoted: bool) -> Self {
         Self { promoted, ..self }
+    }
+
+    /// Says whether the store can lose everything in ordinary use, as Redis does at a restart. It needs an incarnation.
+    ///
+    /// A service that looks new there may have running holders. So its first claim waits until their leases are over, and
+    /// so does any claim after a restart.
+    #[must_use]
+    pub fn with_forgetful(self, forgetful: bool) -> Self {
+        Self { forgetful, ..self }
     }
 
     /// The time on the store's server in Unix milliseconds; `None` if the store runs on this host's clock.
@@ -66,5 +76,10 @@ impl Checkup {
     /// Whether the server is known to have been a replica.
     pub fn is_promoted(&self) -> bool {
         self.promoted
+    }
+
+    /// Whether the store can lose everything in ordinary use.
+    pub fn is_forgetful(&self) -> bool {
+        self.forgetful && self.keeps_notes && self.incarnation.is_some()
     }
 }

@@ -4,6 +4,8 @@
 //! leases safe live in the engine; a store only reads, lists and compares-and-sets.
 
 mod checkup;
+#[cfg(feature = "conformance")]
+pub mod conformance;
 pub(crate) mod envelope;
 mod error;
 mod file;
@@ -31,6 +33,8 @@ pub use service::Service;
 ///
 /// A store that can lose writes after all, such as a database with a lagging replica, should also implement
 /// [`checkup`](Self::checkup) and [`replace_note`](Self::replace_note). A store that wraps another must pass both on.
+///
+/// The feature `conformance` adds a suite that tests a store against these rules.
 pub trait Store: Send + 'static {
     /// Stores `layout` for the service unless it has one, in one atomic step. Returns the text now stored.
     fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError>;

@@ -10,7 +10,7 @@ const MAX_HOLDER_TEXT: usize = 255;
 
 /// What a store keeps for one node of one service.
 ///
-/// `Display` and `FromStr` give the versioned, checksummed line that the file and ZooKeeper stores keep. In records
+/// `Display` and `FromStr` give the versioned, checksummed line that every store but SQL keeps. In records
 /// that the engine writes, every number is below 2^63 and so fits a `BIGINT`.
 ///
 /// ```

@@ -5,6 +5,8 @@ mod advice;
 mod asynchronous;
 mod calls;
 mod clock_faults;
+#[cfg(feature = "conformance")]
+mod conformance;
 mod file_store;
 mod fixed_nodes;
 mod leases;

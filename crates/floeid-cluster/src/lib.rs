@@ -6,7 +6,11 @@ mod connection;
 pub mod segment;
 mod store;
 
+#[cfg(feature = "kubernetes-any-version")]
+pub use store::kubernetes::KubernetesStore;
 pub use store::open_store;
+#[cfg(feature = "redis")]
+pub use store::redis::RedisStore;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 pub use store::sql::SqlStore;
 #[cfg(feature = "uid-generator")]

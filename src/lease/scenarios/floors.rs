@@ -33,6 +33,14 @@ fn after_holds_for_every_node_of_the_range_and_every_later_generator() {
     assert!(ids.try_next_id().is_err(), "a step back leads below the floor");
 }
 
+/// Release 1 reads only the record.
+#[test]
+fn a_claim_writes_its_floor_into_the_record() {
+    let store = Scripted::new();
+    claim(store.builder().lease(secs(1)).after(id_at(T + 4000))).unwrap();
+    assert!(store.until(0) >= T + 4000, "the record ends before the floor");
+}
+
 #[test]
 fn a_floor_hours_ahead_is_reached_by_borrowing_and_refused_without() {
     let (store, ahead) = (Scripted::new(), T + 10_440_000);

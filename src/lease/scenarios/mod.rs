@@ -1,6 +1,7 @@
 //! Single scenarios of claiming, renewing and releasing, stepped by hand on the scripted machine.
 
 mod floors;
+mod forgetful;
 mod lost_writes;
 mod sound_store;
 
@@ -39,9 +40,12 @@ struct Faults {
     /// With an incarnation, the store also has a clock that agrees with the host's.
     incarnation: Option<u64>,
     promoted: bool,
+    is_forgetful: bool,
     /// A node whose holder renews before every listing.
     renewing: Option<u64>,
     is_note_locked: bool,
+    /// Every note that was offered, oldest first.
+    notes: Vec<String>,
     calls: usize,
 }
 
@@ -158,6 +162,7 @@ impl Store for Scripted {
         let note = self.0.checkup(service, deadline)?.note().map(str::to_owned);
         let checkup = Checkup::new(self.clock_millis(service, deadline)?).with_note(note);
         let faults = self.faults();
+        let checkup = checkup.with_forgetful(faults.is_forgetful);
         Ok(match faults.incarnation {
             Some(number) => checkup.with_incarnation(number.to_string()).with_promoted(faults.promoted),
             None => checkup,
@@ -172,6 +177,7 @@ impl Store for Scripted {
         by: Instant,
     ) -> Result<bool, StoreError> {
         self.faults().calls += 1;
+        self.faults().notes.push(new.to_owned());
         if self.faults().is_note_locked {
             return Ok(false);
         }

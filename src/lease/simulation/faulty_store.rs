@@ -14,6 +14,8 @@ pub struct Server {
     /// Whether that clock is a second slow.
     pub is_behind: bool,
     pub incarnation: Option<u64>,
+    /// Whether it is one that restarts empty or from an old snapshot, and never as a replica.
+    pub is_forgetful: bool,
     /// While set, every call is answered.
     pub is_calm: bool,
     /// Writes of this node's record get no answer, and stay on their way.
@@ -151,9 +153,11 @@ impl Store for FaultyStore {
     fn checkup(&mut self, service: &Service, deadline: Instant) -> Result<Checkup, StoreError> {
         self.call(|World { server, .. }| {
             let note = server.store.checkup(service, deadline)?.note().map(str::to_owned);
-            let checkup = Checkup::new(server.clock).with_note(note);
+            let checkup = Checkup::new(server.clock).with_note(note).with_forgetful(server.is_forgetful);
             Ok(match server.incarnation {
-                Some(number) => checkup.with_incarnation(number.to_string()).with_promoted(number > 0),
+                Some(number) => {
+                    checkup.with_incarnation(number.to_string()).with_promoted(number > 0 && !server.is_forgetful)
+                }
                 None => checkup,
             })
         })

@@ -29,8 +29,11 @@ pub fn layout(node_bits: u32) -> Layout {
 
 fn create() -> World {
     let node_bits = pick(&[1, 2, 3]);
-    let layout = layout(node_bits);
     let history = History { states: Vec::new(), first_spare: 1 << (node_bits - 1), hosts_differ: roll(2) == 0 };
+    create_with(layout(node_bits), history)
+}
+
+pub fn create_with(layout: Layout, history: History) -> World {
     let server = Server { clock: Some(START), incarnation: Some(0), history: Some(history), ..Server::default() };
     let mut world = World { layout, server, hosts: (0..HOSTS).map(|_| Host::at(0)).collect(), ..World::default() };
     (0..HOSTS).for_each(|host| world.set_clock(host));
@@ -38,6 +41,10 @@ fn create() -> World {
 }
 
 fn step() {
+    step_with(lose_writes);
+}
+
+pub fn step_with(lose_writes: fn()) {
     let host = roll(HOSTS as u64) as usize;
     match roll(24) {
         0..=4 => world(|world| world.pass(pick(&[UNIT, UNIT, 4 * UNIT, 8 * UNIT]))),
@@ -96,7 +103,7 @@ impl World {
         self.hosts[host].time.set(self.server.clock.unwrap().saturating_add_signed(lead));
     }
 
-    fn fail_over(&mut self) {
+    pub fn fail_over(&mut self) {
         self.server.incarnation = self.server.incarnation.map(|number| number + 1);
         // Each server's clock is right or a second behind, and the hosts' clocks follow it.
         let was_behind = std::mem::replace(&mut self.server.is_behind, roll(2) == 0);

@@ -5,6 +5,7 @@
 
 mod any_clocks;
 mod faulty_store;
+mod forgetful;
 mod lost_writes;
 mod rare;
 

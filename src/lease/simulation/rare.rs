@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::faulty_store::Server;
 use super::lost_writes::{START, layout};
-use super::{Host, World, builder, is_running, issue, keep, start, world};
+use super::{Host, World, builder, close, is_running, issue, keep, start, world};
 use crate::lease::memory_store::MemoryStore;
 use crate::store::{Service, Store};
 
@@ -14,12 +14,17 @@ const HOLDER: usize = 0;
 const SWEEPER: usize = 1;
 const NEWCOMER: usize = 2;
 
-/// Four nodes, of which 2 and 3 are spares. The holder is on one, and its record has long expired.
-fn with_a_sleeping_holder() {
+/// Nodes 2 and 3 are spares. A server in a later incarnation than 0 has been a replica.
+fn with_four_nodes(incarnation: u64) {
     fastrand::seed(1);
-    let server = Server { clock: Some(START), incarnation: Some(1), is_calm: true, ..Server::default() };
+    let server = Server { clock: Some(START), incarnation: Some(incarnation), is_calm: true, ..Server::default() };
     let hosts = (0..4).map(|_| Host::at(START)).collect();
     world(|world| *world = World { layout: layout(2), server, hosts, ..World::default() });
+}
+
+/// The holder is on a spare, and its record has long expired.
+fn with_a_sleeping_holder() {
+    with_four_nodes(1);
     start(HOLDER, builder(HOLDER, LEASE, 0));
     world(|world| world.pass(12 * LEASE));
 }
@@ -55,7 +60,28 @@ fn a_record_that_looks_long_expired_after_a_loss_is_not_swept() {
     fail_over_to(&replica);
     start(SWEEPER, builder(SWEEPER, LEASE, 0));
     keep(SWEEPER);
+    let spare = world(|world| world.hosts[HOLDER].process.as_ref()?.ids.status().node()).unwrap();
+    let record = backup().read(&Service::default(), spare, Instant::now()).unwrap().unwrap();
+    assert!(record.holder().is_some(), "a running holder was swept");
     newcomers_stay_off_the_holders_node();
+}
+
+#[test]
+fn a_newcomer_with_a_short_lease_keeps_off_a_lost_claim_with_a_long_one() {
+    with_four_nodes(0);
+    start(HOLDER, builder(HOLDER, 5 * LEASE, 0));
+    close(HOLDER);
+    let replica = backup();
+    world(|world| world.pass(LEASE));
+    start(HOLDER, builder(HOLDER, 5 * LEASE, 0));
+    fail_over_to(&replica);
+
+    for host in [NEWCOMER, NEWCOMER + 1] {
+        start(host, builder(host, LEASE, 0));
+        [HOLDER, host].into_iter().for_each(|host| issue(host, 1));
+        world(|world| world.pass(2 * LEASE));
+    }
+    assert_eq!(world(|world| world.tally.ids), 4);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::failure;
 // No Debug: the URL may hold a password.
 #[derive(clap::Args)]
 pub struct StoreArgs {
-    /// Where nodes are leased: a folder, zk://HOST:PORT, postgres://..., mysql://... or sqlite:PATH
+    /// Where nodes are leased: a folder, postgres://..., mysql://..., redis://..., k8s:, zk://... or sqlite:PATH
     /// [default: a folder of this user's, so unique on this host only]
     #[arg(long, env = "FLOEID_STORE", hide_env_values = true, value_name = "URL", global = true)]
     store: Option<String>,

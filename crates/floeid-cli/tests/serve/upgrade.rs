@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use crate::server::{Home, Running};
-use crate::support::{Server, Site, eventually};
+use crate::support::{Backend, Server, Site, eventually};
 
 const NEW: &str = env!("CARGO_BIN_EXE_floeid");
 /// Ticks so long that two holders of one node would meet at once.
@@ -76,6 +76,10 @@ fn old_and_new_processes_share_each_store() {
     }
     let old = OLD.as_str();
     Site::on_each(|site| {
+        // Release 1 doesn't have these.
+        if matches!(site.backend, Backend::Redis | Backend::Kubernetes) {
+            return;
+        }
         let mut fleet = Fleet { site, home: Home::new(), servers: Vec::new(), issued: HashSet::new() };
         fleet.start(old);
         fleet.start(old);

@@ -1,6 +1,8 @@
-//! What stores and segments share: reading a URL's scheme, a private runtime, and the way to a SQL database.
+//! What stores and segments share: reading a URL's scheme, a private runtime, TLS, and the way to a SQL database.
 
-#[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite", feature = "zookeeper"))]
+#[cfg(any(feature = "redis", feature = "zookeeper"))]
+pub(crate) mod certificates;
+#[allow(dead_code, reason = "each cargo feature uses its own part")]
 pub(crate) mod runtime;
 pub(crate) mod scheme;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
@@ -13,4 +15,18 @@ pub(crate) fn random() -> u64 {
 
     // A forked child has its parent's random keys.
     RandomState::new().hash_one(std::process::id())
+}
+
+/// The cryptography for TLS.
+#[cfg(any(feature = "kubernetes-any-version", feature = "redis", feature = "zookeeper"))]
+#[allow(deprecated, reason = "sqlx brings ring anyway, and it needs no more than a C compiler to build")]
+pub(crate) fn cryptography() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
+/// For clients that take the process's default cryptography. They panic if a program has two kinds and chose neither.
+#[cfg(any(feature = "kubernetes-any-version", feature = "redis"))]
+pub(crate) fn choose_cryptography() {
+    // It fails if the program has chosen already.
+    let _ = cryptography().install_default();
 }

@@ -39,7 +39,6 @@ impl<C> Runtime<C> {
         Ok(Self { parts: ManuallyDrop::new((connections, runtime)), process: Process(this_process::fork_generation()) })
     }
 
-    #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
     pub(crate) fn process(&self) -> Process {
         self.process
     }

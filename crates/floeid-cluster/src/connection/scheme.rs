@@ -9,6 +9,9 @@ const PYTHON_DRIVERS: &str = "aiomysql aiosqlite asyncmy asyncpg cymysql mariadb
 /// The words that libpq's other form, `host=db dbname=shop`, is recognised by.
 const LIBPQ_KEYWORDS: [&str; 7] = ["dbname", "host", "hostaddr", "password", "port", "sslmode", "user"];
 
+pub(crate) const ONE_REDIS_PRIMARY: &str = "floeid works with one Redis primary, and with neither Sentinel's nor Cluster's \
+                                            protocol. Give it a single server, or one address that always leads to the primary";
+
 /// What a URL names, and the text behind its scheme.
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "a system's text is read only with that system's cargo feature")]
@@ -16,7 +19,17 @@ pub(crate) enum Address<'a> {
     /// Text with no scheme.
     Path(&'a str),
     File(&'a str),
-    ZooKeeper(&'a str),
+    ZooKeeper {
+        rest: &'a str,
+        has_tls: bool,
+    },
+    Redis {
+        rest: &'a str,
+        has_tls: bool,
+    },
+    /// One of the schemes that other clients have for Sentinel and Cluster.
+    RedisGroup,
+    Kubernetes(&'a str),
     Postgres(&'a str),
     PostgresKeywords(&'a str),
     MySql(&'a str),
@@ -48,7 +61,12 @@ impl<'a> Address<'a> {
         };
         match system {
             "file" => Self::File(rest),
-            "zk" | "zookeeper" => Self::ZooKeeper(rest),
+            "zk" | "zookeeper" => Self::ZooKeeper { rest, has_tls: false },
+            "zks" => Self::ZooKeeper { rest, has_tls: true },
+            "redis" | "valkey" => Self::Redis { rest, has_tls: false },
+            "rediss" | "valkeys" => Self::Redis { rest, has_tls: true },
+            _ if system.ends_with("sentinel") || system.ends_with("cluster") => Self::RedisGroup,
+            "k8s" | "kubernetes" => Self::Kubernetes(rest),
             "postgres" | "postgresql" => Self::Postgres(rest),
             "mysql" | "mariadb" => Self::MySql(rest),
             "sqlite" => Self::Sqlite(rest),
@@ -59,7 +77,9 @@ impl<'a> Address<'a> {
     /// Refuses a system whose cargo feature is off.
     pub(crate) fn check_built(self) -> Result<Self, StoreError> {
         let feature = match self {
-            Self::ZooKeeper(_) if !cfg!(feature = "zookeeper") => "zookeeper",
+            Self::ZooKeeper { .. } if !cfg!(feature = "zookeeper") => "zookeeper",
+            Self::Redis { .. } if !cfg!(feature = "redis") => "redis",
+            Self::Kubernetes(_) if !cfg!(feature = "kubernetes-any-version") => "kubernetes",
             Self::Postgres(_) | Self::PostgresKeywords(_) if !cfg!(feature = "postgres") => "postgres",
             Self::MySql(_) if !cfg!(feature = "mysql") => "mysql",
             Self::Sqlite(_) if !cfg!(feature = "sqlite") => "sqlite",

@@ -1,8 +1,14 @@
 //! The places where leases are kept, one folder for each, and the choice among them by URL.
 
-#[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite", feature = "zookeeper"))]
+#[allow(dead_code, reason = "the file store, which needs no cargo feature, has errors of its own")]
 mod damage;
 mod files;
+#[cfg(feature = "kubernetes-any-version")]
+pub(crate) mod kubernetes;
+#[cfg(any(feature = "kubernetes-any-version", feature = "redis", feature = "zookeeper"))]
+mod record_text;
+#[cfg(feature = "redis")]
+pub(crate) mod redis;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 pub(crate) mod sql;
 #[cfg(feature = "uid-generator")]
@@ -13,9 +19,10 @@ pub(crate) mod zookeeper;
 use floeid::Store;
 use floeid::store::StoreError;
 
-use crate::connection::scheme::{Address, unusable};
+use crate::connection::scheme::{Address, ONE_REDIS_PRIMARY, unusable};
 
-const FORMS: &str = "Start it with zk://, postgres://, mysql:// or sqlite:, or give a folder as file:PATH";
+const FORMS: &str =
+    "Start it with postgres://, mysql://, redis://, k8s:, zk:// or sqlite:, or give a folder as file:PATH";
 
 /// The store that `url` names. Nothing is connected to or created until the store is used.
 ///
@@ -26,6 +33,8 @@ const FORMS: &str = "Start it with zk://, postgres://, mysql:// or sqlite:, or g
 /// | PostgreSQL | `postgres://user:password@host/database` |
 /// | MySQL, MariaDB | `mysql://user:password@host/database` |
 /// | SQLite | `sqlite:PATH` |
+/// | Redis, Valkey | `redis://user:password@host:6379/0`, or `rediss://` for TLS |
+/// | Kubernetes | `k8s:` for the pod's own namespace, or `k8s://NAMESPACE` |
 ///
 /// A database's URL may also have the forms of libpq, JDBC and SQLAlchemy.
 ///
@@ -45,7 +54,12 @@ pub fn open_store(url: &str) -> Result<Box<dyn Store>, StoreError> {
         Address::Path(path) => Box::new(files::at_bare_path(path)?),
         Address::File(rest) if !rest.is_empty() => Box::new(files::at_url(rest)?),
         #[cfg(feature = "zookeeper")]
-        Address::ZooKeeper(_) => Box::new(zookeeper::ZooKeeperStore::new(url)?),
+        Address::ZooKeeper { .. } => Box::new(zookeeper::ZooKeeperStore::new(url)?),
+        #[cfg(feature = "redis")]
+        Address::Redis { .. } => Box::new(redis::RedisStore::new(url)?),
+        Address::RedisGroup => return Err(unusable(ONE_REDIS_PRIMARY)),
+        #[cfg(feature = "kubernetes-any-version")]
+        Address::Kubernetes(_) => Box::new(kubernetes::KubernetesStore::new(url)?),
         #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
         Address::Postgres(_) | Address::PostgresKeywords(_) | Address::MySql(_) | Address::Sqlite(_) => {
             Box::new(sql::SqlStore::new(url)?)

@@ -18,7 +18,7 @@ use crate::worker::{Settings, TICK_MILLIS, millis_of, node_of, now_millis};
 
 const PROCESSES: usize = 8;
 const NODES: u64 = 4;
-/// Long enough for a renewal to finish within it when 48 workers and six servers share two cores.
+/// Long enough for a renewal to finish within it when 64 workers and nine servers share two cores.
 const LEASE: Duration = Duration::from_millis(1500);
 const BORROW: Duration = Duration::from_millis(500);
 

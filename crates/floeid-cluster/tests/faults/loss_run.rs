@@ -15,7 +15,7 @@ use floeid::store::{Record, Service};
 
 use crate::ledger::{Breach, Ledger, audit};
 use crate::process::Process;
-use crate::support::{PATIENCE, PrivateServer, Proxy, Server, eventually, execute};
+use crate::support::{PATIENCE, PrivateServer, Proxy, Server, eventually, execute, tell_redis};
 use crate::worker::{Settings, node_of, now_millis};
 
 const NODES: u64 = 64;
@@ -32,9 +32,12 @@ enum Loss {
     LongStall,
     Restore,
     Wipe,
+    /// Redis only: it is killed, and starts again with nothing.
+    EmptyRestart,
 }
 
-const DECK: [Loss; 5] = [Loss::ShortOutage, Loss::LongStall, Loss::LongOutage, Loss::Restore, Loss::Wipe];
+const DECK: [Loss; 6] =
+    [Loss::ShortOutage, Loss::LongStall, Loss::LongOutage, Loss::Restore, Loss::Wipe, Loss::EmptyRestart];
 
 const WIPES: [&str; 3] = ["DELETE FROM floeid_leases", "TRUNCATE floeid_leases", "DROP TABLE floeid_leases"];
 
@@ -46,6 +49,7 @@ struct Member {
 struct Fleet {
     database: PrivateServer,
     store: Box<dyn Store>,
+    is_redis: bool,
     /// Whether the workers see only the part of the store that release 1 had.
     is_blind: bool,
     members: Vec<Member>,
@@ -60,16 +64,18 @@ fn no_id_repeats_when_the_database_loses_writes() {
     let (losses, start) = (&AtomicUsize::new(0), Instant::now());
     let run = |server: Server| {
         let (mut fleet, mut rounds) = (Fleet::start(server, false)?, 0);
+        let deck = Vec::from_iter(DECK.into_iter().filter(|&loss| fleet.is_redis || loss != Loss::EmptyRestart));
         while rounds == 0 || losses.load(Relaxed) < goal {
-            DECK.into_iter().for_each(|loss| fleet.suffer(loss));
-            losses.fetch_add(DECK.len(), Relaxed);
+            deck.iter().for_each(|&loss| fleet.suffer(loss));
+            losses.fetch_add(deck.len(), Relaxed);
             rounds += 1;
         }
         let (claims_lost, ids) = (fleet.claims_lost, fleet.finish().unwrap());
-        Some(format!("| {server:?} | {ids} | {} | {rounds} | {rounds} | {claims_lost} |\n", 3 * rounds))
+        let wipes = rounds * (deck.len() - 4);
+        Some(format!("| {server:?} | {ids} | {} | {rounds} | {wipes} | {claims_lost} |\n", 3 * rounds))
     };
     let rows: String = thread::scope(|scope| {
-        let threads = [Server::Postgres, Server::MySql].map(|server| scope.spawn(move || run(server)));
+        let threads = [Server::Postgres, Server::MySql, Server::Redis].map(|server| scope.spawn(move || run(server)));
         threads.into_iter().filter_map(|thread| thread.join().unwrap()).collect()
     });
     let table = format!(
@@ -94,7 +100,15 @@ impl Fleet {
     fn start(server: Server, is_blind: bool) -> Option<Self> {
         let database = PrivateServer::with_replica(server)?;
         let store = floeid_cluster::open_store(database.url()).unwrap();
-        let mut fleet = Self { database, store, is_blind, members: Vec::new(), ended: Vec::new(), claims_lost: 0 };
+        let mut fleet = Self {
+            database,
+            store,
+            is_redis: server == Server::Redis,
+            is_blind,
+            members: Vec::new(),
+            ended: Vec::new(),
+            claims_lost: 0,
+        };
         fleet.members = fleet.newcomers(HOLDERS);
         Some(fleet)
     }
@@ -103,13 +117,13 @@ impl Fleet {
         // The conditions ask for one loss at a time.
         eventually("the period of caution is over", || (self.caution_until()? + 100 < now_millis()).then_some(()));
         // One holder moves to the lower half, for a newcomer to take over from. Before a wipe all do, as a wipe that
-        // took the records of spares would reach back into an earlier period of caution.
-        let moved = if loss == Loss::Wipe { HOLDERS } else { 1 };
+        // took the records of spares would reach back into an earlier period of caution. On Redis it may.
+        let moved = if loss == Loss::Wipe && !self.is_redis { HOLDERS } else { 1 };
         self.ended.extend(self.members.drain(..moved).map(|member| member.process.close()));
         self.members.extend(self.newcomers(moved));
         match loss {
             Loss::Restore => self.database.order("copy"),
-            Loss::Wipe => {}
+            Loss::Wipe | Loss::EmptyRestart => {}
             _ => self.database.order("stall"),
         }
         let supplanted = (loss == Loss::LongStall).then(|| {
@@ -127,7 +141,11 @@ impl Fleet {
         supplanted.iter().for_each(|member| member.link.restore());
         let newcomers = self.newcomers(2);
         let is_spare = |member: &Member| node_of(member.process.next_id()) >= NODES / 2;
-        assert!(self.is_blind || newcomers.iter().all(is_spare), "{loss:?}: a newcomer is on no spare node");
+        let is_failover = matches!(loss, Loss::ShortOutage | Loss::LongOutage | Loss::LongStall);
+        // Where Redis has forgotten, newcomers wait for the lost leases to end.
+        let wants_spare = is_failover || !self.is_redis;
+        let are_right = newcomers.iter().all(|member| is_spare(member) == wants_spare);
+        assert!(self.is_blind || are_right, "{loss:?}: a newcomer is in the wrong half");
         let records = self.records();
         assert!(unrecorded.iter().all(|member| member.until_in(&records).is_none()), "{loss:?}: a claim wasn't lost");
         self.claims_lost += unrecorded.len();
@@ -138,7 +156,7 @@ impl Fleet {
         self.await_records();
         fastrand::shuffle(&mut self.members);
         self.ended.extend(self.members.drain(HOLDERS..).map(|member| member.process.close()));
-        if !matches!(loss, Loss::Restore | Loss::Wipe) {
+        if is_failover {
             self.database.order("rebuild");
         }
     }
@@ -146,6 +164,8 @@ impl Fleet {
     fn lose_writes(&mut self, loss: Loss) {
         match loss {
             Loss::Restore => self.database.order("restore"),
+            Loss::EmptyRestart => self.database.order("forget"),
+            Loss::Wipe if self.is_redis => _ = tell_redis(self.database.url(), &["FLUSHALL"]),
             Loss::Wipe => {
                 execute(self.database.url(), fastrand::choice(WIPES).unwrap());
                 // A wiped service looks new, so here the conditions ask that the running holders come first.

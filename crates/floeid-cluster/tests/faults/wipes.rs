@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use floeid::Generator;
 
-use crate::support::{Backend, Site, eventually, execute};
+use crate::support::{Backend, Site, eventually, execute, kubectl, tell_redis};
 
 fn wipe(site: &Site) {
     match site.backend {
@@ -20,6 +20,11 @@ fn wipe(site: &Site) {
             }
             deletes.commit().await.unwrap();
         }),
+        Backend::Redis => _ = tell_redis(&site.url, &["DEL", &format!("floeid:{}", site.service)]),
+        Backend::Kubernetes => {
+            let selector = format!("--selector=floeid-service={}", site.service.replace('_', "-"));
+            kubectl(&site.url, &["delete", "leases", &selector]);
+        }
         _ => execute(&site.url, &format!("DELETE FROM floeid_leases WHERE service = '{}'", site.service)),
     }
 }
@@ -43,6 +48,8 @@ fn each_holder_keeps_its_node_and_a_newcomer_takes_a_spare() {
             let outcome = (status.node(), status.store_losses(), status.lost_leases());
             assert_eq!(outcome, (Some(node), 1, 0), "with {left_at_wipe:?} left at the wipe");
         }
-        assert!(build().status().node() >= Some(512));
+        // On Redis no spare is trusted after a wipe, so the newcomer waits, and then takes the lowest node that is free.
+        let wanted = if site.backend == Backend::Redis { 2..3 } else { 512..1024 };
+        assert!(wanted.contains(&build().status().node().unwrap()));
     });
 }

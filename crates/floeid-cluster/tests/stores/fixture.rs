@@ -7,7 +7,7 @@ use floeid::store::{Holder, Record, Service};
 use floeid::{Generator, GeneratorBuilder, Store};
 use floeid_cluster::open_store;
 
-use crate::support::{Backend, PATIENCE, Site, execute};
+use crate::support::{Backend, PATIENCE, Site, execute, kubectl, tell_redis};
 use crate::znodes::Znodes;
 
 pub const SHORT_LEASE: Duration = Duration::from_millis(900);
@@ -63,6 +63,15 @@ impl Site {
             Backend::ZooKeeper => {
                 let (znodes, path) = (Znodes::new(&self.url), format!("/workid/{}/lease-0", self.service));
                 znodes.set(&path, &edit(&znodes.get(&path).unwrap().0));
+            }
+            Backend::Redis | Backend::Valkey => {
+                let key = format!("floeid:{}", self.service);
+                tell_redis(&self.url, &["HSET", &key, "0", &edit(&tell_redis(&self.url, &["HGET", &key, "0"]))]);
+            }
+            Backend::Kubernetes => {
+                let lease = format!("lease/floeid.{}.u.0", self.service.replace('_', "-"));
+                let text = kubectl(&self.url, &["get", &lease, "--output=jsonpath={.metadata.annotations.floeid}"]);
+                kubectl(&self.url, &["annotate", "--overwrite", &lease, &format!("floeid={}", edit(&text))]);
             }
             _ => {
                 let row = format!("service = '{}' AND node = 0", self.service);

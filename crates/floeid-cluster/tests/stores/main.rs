@@ -23,9 +23,11 @@ mod fixture;
 mod forks;
 mod generator;
 mod incarnation;
+mod kubernetes;
 mod network;
 mod one_store;
 mod pooler;
+mod redis;
 mod sql;
 mod stalls;
 #[path = "../support/mod.rs"]

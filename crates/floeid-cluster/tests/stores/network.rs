@@ -9,10 +9,13 @@ use crate::fixture::{assert_says, now_millis, record, soon, with_login};
 use crate::support::{Backend, Proxy, Site, eventually};
 
 on_backends!(
-    [zookeeper: ZooKeeper, postgres: Postgres, mysql: MySql],
+    [zookeeper_urls: ZooKeeper, postgres_urls: Postgres, mysql_urls: MySql, redis_urls: Redis, valkey_urls: Valkey],
+    [a_refused_connection_is_named, a_wrong_password_is_named_and_not_shown]
+);
+
+on_backends!(
+    [zookeeper: ZooKeeper, postgres: Postgres, mysql: MySql, redis: Redis, kubernetes: Kubernetes],
     [
-        a_refused_connection_is_named,
-        a_wrong_password_is_named_and_not_shown,
         a_skewed_clock_is_refused,
         a_silent_server_costs_only_the_deadline,
         a_connection_that_died_while_idle_is_replaced,
@@ -25,7 +28,7 @@ fn a_refused_connection_is_named(site: Site) {
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let (scheme, address) = (site.url.split(':').next().unwrap(), closed.local_addr().unwrap());
-    let error = site.builder_at(&format!("{scheme}://app:hunter2@{address}/ids")).build().unwrap_err();
+    let error = site.builder_at(&format!("{scheme}://app:hunter2@{address}/1")).build().unwrap_err();
     assert_eq!(error.store_error().unwrap().kind(), StoreErrorKind::Unavailable);
     assert_says(&error, "Connection refused");
     assert_says(&error, &address.to_string());

@@ -3,7 +3,7 @@
 use floeid::store::{Holder, Record, StoreErrorKind};
 use zookeeper_client::Error;
 
-use crate::fixture::{SHORT_LEASE, record, soon, with_login};
+use crate::fixture::{SHORT_LEASE, assert_says, record, soon, with_login};
 use crate::support::{Backend, PrivateServer, Proxy, Server, Site, eventually, unique_name, zookeeper_requests};
 use crate::znodes::Znodes;
 
@@ -120,4 +120,16 @@ fn a_listing_is_few_requests_however_many_records() {
     let requests = zookeeper_requests(server.url()) - before;
     listed.sort_by_key(Record::node);
     assert!(listed == records && requests < 12, "{} records in {requests} requests", listed.len());
+}
+
+#[test]
+fn tls_checks_both_sides() {
+    let Some(server) = PrivateServer::of_kind(Server::ZooKeeper, "secure-zookeeper") else { return };
+    let url = server.url();
+    floeid::store::conformance::check(|| floeid_cluster::open_store(url).unwrap()).unwrap();
+
+    let refusal = |url: &str| floeid_cluster::open_store(url).unwrap().list(&Default::default(), soon()).unwrap_err();
+    assert_says(refusal(&url.replace("/ca.pem", "/other-ca.pem")), "sslrootcert");
+    assert_says(refusal(url.split("&sslcert").next().unwrap()), "sslcert");
+    assert_says(refusal(&url.split('?').next().unwrap().replace("zks:", "zk:")), "zks://");
 }

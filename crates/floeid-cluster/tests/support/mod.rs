@@ -3,8 +3,10 @@
 // Each test binary uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+mod kubernetes;
 mod private;
 mod proxy;
+mod redis;
 mod site;
 mod sql;
 mod stall;
@@ -13,8 +15,10 @@ use std::io::Write;
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
+pub use kubernetes::{kubeconfig_of, kubectl};
 pub use private::PrivateServer;
 pub use proxy::Proxy;
+pub use redis::tell_redis;
 pub use site::{Backend, Site};
 pub use sql::{Session, execute, fresh_database, limited_user, select_number, select_text, try_execute};
 pub use stall::{Standby, most_sessions_during, sessions};
@@ -27,6 +31,9 @@ pub enum Server {
     ZooKeeper,
     Postgres,
     MySql,
+    Redis,
+    Valkey,
+    Kubernetes,
 }
 
 impl Server {
@@ -35,6 +42,9 @@ impl Server {
             Self::ZooKeeper => "zookeeper",
             Self::Postgres => "postgres",
             Self::MySql => "mysql",
+            Self::Redis => "redis",
+            Self::Valkey => "valkey",
+            Self::Kubernetes => "kubernetes",
         }
     }
 

@@ -15,12 +15,17 @@ pub struct PrivateServer {
 impl PrivateServer {
     /// Takes a few seconds. `None` where tests of this kind of server are skipped.
     pub fn start(server: Server) -> Option<Self> {
-        server.url().map(|_| Self::launch("servers", &["private", server.name()]))
+        Self::of_kind(server, server.name())
     }
 
     /// Three ZooKeeper servers.
     pub fn ensemble() -> Option<Self> {
-        Server::ZooKeeper.url().map(|_| Self::launch("servers", &["private", "ensemble"]))
+        Self::of_kind(Server::ZooKeeper, "ensemble")
+    }
+
+    /// One of the other kinds that `scripts/servers private` has, if tests of `server` aren't skipped.
+    pub fn of_kind(server: Server, kind: &str) -> Option<Self> {
+        server.url().map(|_| Self::launch("servers", &["private", kind]))
     }
 
     /// A database with an asynchronous replica. `scripts/replicas` lists the orders that it takes.

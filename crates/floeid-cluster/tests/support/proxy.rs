@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use tempfile::NamedTempFile;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
@@ -31,11 +32,24 @@ pub struct Proxy {
     bytes: Arc<AtomicU64>,
     connections: Arc<AtomicU64>,
     runtime: Option<Runtime>,
+    kubeconfig: Option<NamedTempFile>,
 }
 
 impl Proxy {
     /// Stands before each loopback host of `url`.
     pub fn new(url: &str) -> Self {
+        let Some(path) = super::kubeconfig_of(url) else { return Self::before(url) };
+        // Here the server's address is in a file, so the proxy's goes into a copy of it.
+        let text = std::fs::read_to_string(path).unwrap();
+        let server = text.split('"').find(|word| word.starts_with("https://")).unwrap();
+        let (mut proxy, copy) = (Self::before(server), NamedTempFile::new().unwrap());
+        std::fs::write(&copy, text.replace(server, &proxy.url)).unwrap();
+        proxy.url = url.replace(path, copy.path().to_str().unwrap());
+        proxy.kubeconfig = Some(copy);
+        proxy
+    }
+
+    fn before(url: &str) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let (link, bytes) = (watch::Sender::new(Link::default()), Arc::<AtomicU64>::default());
         let connections = Arc::<AtomicU64>::default();
@@ -50,7 +64,7 @@ impl Proxy {
             front
         });
         let url = url.replacen(hosts, &fronts.collect::<Vec<_>>().join(","), 1);
-        Self { url, link, bytes, connections, runtime: Some(runtime) }
+        Self { url, link, bytes, connections, runtime: Some(runtime), kubeconfig: None }
     }
 
     /// The server's URL, by way of the proxy.

@@ -1,4 +1,4 @@
-//! A place to keep leases in each of the five stores.
+//! A place to keep leases in each store.
 
 use std::any::Any;
 use std::fs::File;
@@ -16,10 +16,15 @@ pub enum Backend {
     ZooKeeper,
     Postgres,
     MySql,
+    Redis,
+    Valkey,
+    Kubernetes,
 }
 
 impl Backend {
-    pub const ALL: [Self; 5] = [Self::Files, Self::Sqlite, Self::ZooKeeper, Self::Postgres, Self::MySql];
+    /// Valkey runs the same code as Redis, and is tested only where the two servers could differ.
+    pub const ALL: [Self; 7] =
+        [Self::Files, Self::Sqlite, Self::ZooKeeper, Self::Postgres, Self::MySql, Self::Redis, Self::Kubernetes];
 
     pub fn server(self) -> Option<Server> {
         match self {
@@ -27,6 +32,9 @@ impl Backend {
             Self::ZooKeeper => Some(Server::ZooKeeper),
             Self::Postgres => Some(Server::Postgres),
             Self::MySql => Some(Server::MySql),
+            Self::Redis => Some(Server::Redis),
+            Self::Valkey => Some(Server::Valkey),
+            Self::Kubernetes => Some(Server::Kubernetes),
         }
     }
 }
@@ -51,7 +59,7 @@ impl Site {
         Some(Self { backend, url, service: unique_name("service"), folder })
     }
 
-    /// Runs `test` on all five stores at once: such tests mostly wait.
+    /// Runs `test` on all stores at once: such tests mostly wait.
     pub fn on_each(test: impl Fn(Self) + Sync) {
         std::thread::scope(|scope| {
             for site in Backend::ALL.into_iter().filter_map(Self::new) {

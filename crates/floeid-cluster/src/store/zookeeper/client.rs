@@ -7,11 +7,10 @@ use std::io;
 use std::time::Duration;
 
 use floeid::store::StoreError;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
-use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, ReadHalf, WriteHalf};
 use tokio::time::timeout;
 
+use super::transport::{Stream, Transport};
 use super::wire::{Code, Reader, Reply, Request, SessionKey, garbled};
 
 /// How long a crashed holder's ephemeral znode stays, if the server's limits allow. Leases don't depend on it.
@@ -28,8 +27,8 @@ pub(super) enum Fault {
 }
 
 pub(super) struct Client {
-    reader: BufReader<OwnedReadHalf>,
-    writer: OwnedWriteHalf,
+    reader: BufReader<ReadHalf<Box<dyn Stream>>>,
+    writer: WriteHalf<Box<dyn Stream>>,
     pub(super) key: SessionKey,
     pub(super) session_timeout: Duration,
     /// How long the server may leave the next reply open.
@@ -39,12 +38,16 @@ pub(super) struct Client {
 
 impl Client {
     /// Opens the session of `key`. `None` if the server doesn't know it.
-    pub(super) async fn connect(host: &str, key: &SessionKey, patience: Duration) -> io::Result<Option<Self>> {
-        let stream = timeout(patience, TcpStream::connect(host)).await??;
-        stream.set_nodelay(true)?;
-        let (reader, mut writer) = stream.into_split();
+    pub(super) async fn connect(
+        transport: &Transport,
+        host: &str,
+        key: &SessionKey,
+        patience: Duration,
+    ) -> io::Result<Option<Self>> {
+        let stream = timeout(patience, transport.open(host)).await??;
+        let (reader, mut writer) = tokio::io::split(stream);
         let mut reader = BufReader::new(reader);
-        writer.write_all(&framed(&Request::handshake(SESSION_TIMEOUT_MILLIS, key))).await?;
+        transmit(&mut writer, &framed(&Request::handshake(SESSION_TIMEOUT_MILLIS, key))).await?;
         let (timeout_millis, key) = timeout(patience, receive(&mut reader)).await??.handshake()?;
         let session_timeout = Duration::from_millis(timeout_millis.try_into().unwrap_or(0));
         Ok((timeout_millis > 0).then_some(Self { reader, writer, key, session_timeout, patience, requests_sent: 0 }))
@@ -87,7 +90,7 @@ impl Client {
             Ok(replies)
         };
         // Both at once: the server stops reading while too many of its replies are unread.
-        tokio::try_join!(self.writer.write_all(&bytes), read_replies).map(|((), replies)| replies)
+        tokio::try_join!(transmit(&mut self.writer, &bytes), read_replies).map(|((), replies)| replies)
     }
 }
 
@@ -109,6 +112,12 @@ impl From<Code> for Fault {
 
 fn framed(message: &[u8]) -> Vec<u8> {
     [&(message.len() as u32).to_be_bytes(), message].concat()
+}
+
+/// TLS holds bytes back until they are flushed.
+pub(super) async fn transmit(writer: &mut (impl AsyncWrite + Unpin), bytes: &[u8]) -> io::Result<()> {
+    writer.write_all(bytes).await?;
+    writer.flush().await
 }
 
 async fn receive(reader: &mut (impl AsyncRead + Unpin)) -> io::Result<Reader> {

@@ -4,11 +4,11 @@ use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use floeid::store::{StoreError, StoreErrorKind};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
+use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
 
-use super::client::{Client, Fault};
+use super::client::{Client, Fault, transmit};
+use super::transport::Transport;
 use super::url::Ensemble;
 use super::wire::{Request, SessionKey};
 use crate::connection::random;
@@ -21,14 +21,17 @@ const PATIENCE_WITH_ONE_HOST: Duration = Duration::from_secs(60);
 /// Tries each host once, from a random one on. [`Fault::Lost`] means that another try is worth it.
 pub(super) async fn dial(ensemble: &Ensemble) -> Result<Client, Fault> {
     let hosts = &ensemble.hosts;
+    let transport = &Transport::new(ensemble.certificates.as_ref()).map_err(Fault::Content)?;
     let patience = if hosts.len() > 1 { PATIENCE_AMONG_HOSTS } else { PATIENCE_WITH_ONE_HOST };
     let first = (random() % hosts.len().max(1) as u64) as usize;
     let (mut causes, mut passing) = (Vec::new(), None);
     for host in hosts[first..].iter().chain(&hosts[..first]) {
-        match Client::connect(host, &SessionKey::default(), patience).await {
-            Ok(Some(client)) => return log_in(ensemble, refuse_strangers(ensemble, host, client).await?).await,
+        match Client::connect(transport, host, &SessionKey::default(), patience).await {
+            Ok(Some(client)) => {
+                return log_in(ensemble, refuse_strangers(ensemble, transport, host, client).await?).await;
+            }
             Ok(None) => passing = Some(ErrorKind::ConnectionAborted.into()),
-            Err(error) => match explain(host, error).await {
+            Err(error) => match explain(transport, host, error).await {
                 Ok(cause) => causes.push(cause),
                 Err(error) => passing = Some(error),
             },
@@ -40,21 +43,26 @@ pub(super) async fn dial(ensemble: &Ensemble) -> Result<Client, Fault> {
 }
 
 /// The cause and cure of a failure to connect, or the error again if waiting may help.
-async fn explain(host: &str, error: io::Error) -> io::Result<String> {
+async fn explain(transport: &Transport, host: &str, error: io::Error) -> io::Result<String> {
     match error.kind() {
         ErrorKind::TimedOut => Err(error),
+        ErrorKind::InvalidData if transport.has_tls() => Ok(format!(
+            "{error}. Check that the port is the secureClientPort, sslrootcert and the host's name; by default the server \
+             also wants sslcert and sslkey"
+        )),
         // A server hangs up while it has no leader, and then says so when asked. At its limit it says nothing.
         ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe => {
             let ask = async {
-                let mut stream = TcpStream::connect(host).await?;
-                stream.write_all(b"srvr").await?;
+                let mut stream = transport.open(host).await?;
+                transmit(&mut stream, b"srvr").await?;
                 stream.read_u8().await
             };
             match timeout(PATIENCE_AMONG_HOSTS, ask).await? {
                 Ok(_) => Err(io::Error::other("the server gives no session, as when it has no leader")),
                 Err(error) if error.kind() == ErrorKind::ConnectionRefused => Err(error),
                 Err(_) => Ok("it closes each connection at once. ZooKeeper does so when an address has used up its \
-                              maxClientCnxns, 60 by default: raise that. A proxy with no server behind it does so too"
+                              maxClientCnxns, 60 by default: raise that. So does a proxy with no server behind it, and a \
+                              port that needs zks:// and a client certificate, or that doesn't speak TLS"
                     .to_owned()),
             }
         }
@@ -63,7 +71,12 @@ async fn explain(host: &str, error: io::Error) -> io::Result<String> {
 }
 
 /// Servers that run alone share nothing, so a URL that lists several would give each process a store by chance.
-async fn refuse_strangers(ensemble: &Ensemble, host: &str, mut client: Client) -> Result<Client, Fault> {
+async fn refuse_strangers(
+    ensemble: &Ensemble,
+    transport: &Transport,
+    host: &str,
+    mut client: Client,
+) -> Result<Client, Fault> {
     if ensemble.hosts.len() == 1 {
         return Ok(client);
     }
@@ -73,7 +86,7 @@ async fn refuse_strangers(ensemble: &Ensemble, host: &str, mut client: Client) -
         return Ok(client);
     }
     for other in ensemble.hosts.iter().filter(|other| *other != host) {
-        match Client::connect(other, &client.key, PATIENCE_AMONG_HOSTS / 3).await {
+        match Client::connect(transport, other, &client.key, PATIENCE_AMONG_HOSTS / 3).await {
             // Another name of the same server. The session has moved to this connection.
             Ok(Some(moved)) => client = moved.with_patience(PATIENCE_AMONG_HOSTS),
             Ok(None) => {

@@ -3,6 +3,7 @@
 mod client;
 mod dial;
 mod session;
+mod transport;
 mod tree;
 mod url;
 mod wire;
@@ -42,7 +43,8 @@ impl ZooKeeperStore {
     /// A store at `zk://user:password@host:2181,host:2181/chroot`. It connects when it is first used.
     ///
     /// Only a host is required. The chroot is created if it is absent. With a user and password (digest
-    /// authentication), only that login can read or change the services that this store creates.
+    /// authentication), only that login can read or change the services that this store creates. `zks://` is the same over
+    /// TLS, and takes the parameters `sslrootcert`, `sslcert` and `sslkey`.
     ///
     /// # Errors
     ///

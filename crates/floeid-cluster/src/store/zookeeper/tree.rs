@@ -6,14 +6,14 @@
 //! - `note`: what the service's generators tell each other.
 //! - `clock`: empty; written to learn the leader's time.
 
-use floeid::store::{Checkup, Holder, Record, Service, StoreError};
+use floeid::store::{Checkup, Holder, Record, Service};
 
 use super::client::{Client, Fault};
 use super::url::Ensemble;
 use super::wire::{
     ANY_VERSION, ANYONE_ALL, ANYONE_READS_AND_CREATES, Acl, CREATOR_ALL, Code, Lifetime, Reader, Reply, Request, Stat,
 };
-use crate::store::damage;
+use crate::store::{damage, record_text};
 
 const LEASE: &str = "lease-";
 /// The paths in one request. A server takes requests of up to 1 MB.
@@ -194,12 +194,7 @@ impl Tree {
 
     fn record(&self, node: u64, znode: &Znode) -> Result<Option<Record>, Fault> {
         let Some((data, _)) = znode else { return Ok(None) };
-        let text = std::str::from_utf8(data).map_err(|_| StoreError::damaged("it isn't text"));
-        let record = text.and_then(str::parse).and_then(|record: Record| match record.node() {
-            found if found == node => Ok(Some(record)),
-            found => Err(StoreError::damaged(format_args!("it is about node {found}"))),
-        });
-        record.map_err(|error| Fault::Content(error.at(self.lease_path(node))))
+        record_text::parse(node, data).map(Some).map_err(|error| Fault::Content(error.at(self.lease_path(node))))
     }
 }
 

@@ -3,6 +3,7 @@
 use floeid::store::StoreError;
 use percent_encoding::percent_decode_str;
 
+use crate::connection::certificates::Certificates;
 use crate::connection::scheme::{Address, unusable};
 
 const DEFAULT_PORT: u16 = 2181;
@@ -16,19 +17,27 @@ pub(super) struct Ensemble {
     pub(super) chroot: String,
     /// `user:password`.
     pub(super) digest: Option<Vec<u8>>,
+    /// `None` without TLS.
+    pub(super) certificates: Option<Certificates>,
 }
 
 impl Ensemble {
     pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
-        let rest = if let Address::ZooKeeper(rest) = Address::of(url) { rest.strip_prefix("//") } else { None };
+        let (rest, has_tls) = match Address::of(url) {
+            Address::ZooKeeper { rest, has_tls } => (rest.strip_prefix("//"), has_tls),
+            _ => (None, false),
+        };
         let rest = rest.ok_or_else(|| malformed("it doesn't start with zk://"))?;
         // The last `@`, so that no part of a password is ever taken for a host.
         let (login, rest) = rest.rsplit_once('@').map_or((None, rest), |(login, rest)| (Some(login), rest));
         if login.is_some_and(|login| login.split_once(':').is_none_or(|(user, _)| user.is_empty())) {
             return Err(malformed("before `@` there must be both a user and a password"));
         }
-        if rest.contains(['?', '#']) {
-            return Err(malformed("it takes no parameters"));
+        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let mut parameters = Vec::from_iter(url::form_urlencoded::parse(query.as_bytes()).into_owned());
+        let certificates = has_tls.then(|| Certificates::take(&mut parameters)).transpose()?;
+        if rest.contains('#') || !parameters.is_empty() {
+            return Err(malformed("it takes no parameters, except sslrootcert, sslcert and sslkey after zks://"));
         }
         let (hosts, chroot) = rest.split_once('/').unwrap_or((rest, ""));
         // In `a/shop,b/shop` the second host would be part of the chroot, and another order of hosts another store.
@@ -49,12 +58,13 @@ impl Ensemble {
                 .ok_or_else(|| malformed("a host or port is malformed"))?,
             chroot: segments.map(|segment| format!("/{segment}")).collect(),
             digest: login.map(|login| percent_decode_str(login).collect()),
+            certificates,
         })
     }
 
     /// The URL without its login or chroot.
     pub(super) fn place(&self) -> String {
-        format!("zk://{}", self.hosts.join(","))
+        format!("{}://{}", if self.certificates.is_some() { "zks" } else { "zk" }, self.hosts.join(","))
     }
 }
 

@@ -69,7 +69,7 @@ impl Database {
             Address::MySql(rest) => mysql::database(parts::Parts::of("mysql", rest)?),
             #[cfg(feature = "sqlite")]
             Address::Sqlite(rest) => sqlite::database(rest),
-            Address::ZooKeeper(_) => Err(unusable("this needs a SQL database, and ZooKeeper is none")),
+            Address::ZooKeeper { .. } => Err(unusable("this needs a SQL database, and ZooKeeper is none")),
             _ => Err(unusable("a database's URL starts with postgres://, mysql:// or sqlite:")),
         }
     }

@@ -1,0 +1,12 @@
+//! Reads a record from the line that ZooKeeper, Redis and Kubernetes keep.
+
+use floeid::store::{Record, StoreError};
+
+/// `text` was found in the place for `node`.
+pub(super) fn parse(node: u64, text: &[u8]) -> Result<Record, StoreError> {
+    let record: Record = str::from_utf8(text).map_err(|_| StoreError::damaged("it isn't text"))?.parse()?;
+    match record.node() {
+        found if found == node => Ok(record),
+        found => Err(StoreError::damaged(format_args!("it is about node {found}"))),
+    }
+}

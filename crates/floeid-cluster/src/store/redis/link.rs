@@ -1,0 +1,111 @@
+//! Keeps one connection to a Redis server between calls, and makes a new one when it is lost.
+
+use std::time::Instant;
+
+use floeid::store::{StoreError, StoreErrorKind};
+use redis::aio::MultiplexedConnection;
+use redis::{AsyncConnectionConfig, ErrorKind, RedisError};
+use tokio::sync::Mutex;
+use tokio::time::timeout_at;
+
+use super::profile::Profile;
+use super::url::Server;
+use crate::connection::runtime::no_answer;
+use crate::connection::scheme::ONE_REDIS_PRIMARY;
+
+const RIGHTS: &str = "~floeid:* +eval +hget +hgetall +hset +hsetnx +info +select +time";
+
+pub(super) struct Connection {
+    pub(super) redis: MultiplexedConnection,
+    pub(super) profile: Profile,
+}
+
+/// Why an operation failed.
+pub(super) enum Fault {
+    /// A new connection may do better. A write that was under way may have been made.
+    Lost(StoreError),
+    Refused(StoreError),
+}
+
+/// Whoever uses the connection takes it out first, so a call that fails or runs out of time leaves none behind.
+#[derive(Default)]
+pub(super) struct Link(Mutex<Option<Connection>>);
+
+impl Link {
+    /// Runs `operation`, and once more on a new connection if the one that was kept turns out to be lost.
+    pub(super) async fn run<T>(
+        &self,
+        server: &Server,
+        deadline: Instant,
+        mut operation: impl AsyncFnMut(&mut Connection) -> Result<T, Fault>,
+    ) -> Result<T, StoreError> {
+        let start = Instant::now();
+        let attempts = async {
+            let mut kept = self.0.lock().await;
+            loop {
+                let was_kept = kept.is_some();
+                let mut connection = match kept.take() {
+                    Some(connection) => connection,
+                    None => connect(server).await?,
+                };
+                match operation(&mut connection).await {
+                    Ok(value) => {
+                        *kept = Some(connection);
+                        return Ok(value);
+                    }
+                    Err(Fault::Lost(_)) if was_kept => {}
+                    Err(Fault::Lost(error) | Fault::Refused(error)) => return Err(error),
+                }
+            }
+        };
+        timeout_at(deadline.into(), attempts).await.unwrap_or_else(|_| Err(no_answer(start)))
+    }
+}
+
+async fn connect(server: &Server) -> Result<Connection, StoreError> {
+    // The call's deadline is the only limit.
+    let settings = AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
+    let mut redis = server.client()?.get_multiplexed_async_connection_with_config(&settings).await.map_err(explain)?;
+    let profile = Profile::of(&redis::cmd("INFO").query_async(&mut redis).await.map_err(explain)?)?;
+    Ok(Connection { redis, profile })
+}
+
+impl From<RedisError> for Fault {
+    fn from(error: RedisError) -> Self {
+        // A primary that was demoted answers READONLY, and its address may lead to the new one by now.
+        let is_lost = error.is_io_error() || error.to_string().contains("READONLY") || error.code() == Some("READONLY");
+        if is_lost { Self::Lost(explain(error)) } else { Self::Refused(explain(error)) }
+    }
+}
+
+impl From<StoreError> for Fault {
+    fn from(error: StoreError) -> Self {
+        Self::Refused(error)
+    }
+}
+
+fn explain(error: RedisError) -> StoreError {
+    use StoreErrorKind::{Denied, InvalidInput, Unavailable};
+
+    // A pipeline's error holds the server's own only in its text.
+    let text = format!("{} {error}", error.code().unwrap_or_default());
+    let says = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let (kind, cure) = if error.kind() == ErrorKind::AuthenticationFailed || says(&["NOAUTH", "WRONGPASS"]) {
+        (Denied, "Check the user and password; with no user, write redis://:password@host".to_owned())
+    } else if says(&["NOPERM", "NoPerm", "ACL failure", "can't run this command", "no permissions"]) {
+        (Denied, format!("The user needs {RIGHTS}"))
+    } else if says(&["cluster mode", "unknown command"]) {
+        (InvalidInput, format!("It needs the commands {RIGHTS}. {ONE_REDIS_PRIMARY}"))
+    } else if says(&["DB index"]) {
+        (InvalidInput, "Correct the number at the URL's end".to_owned())
+    } else if says(&["WRONGTYPE"]) {
+        (InvalidInput, "Another program uses this service's key. Use another database or server".to_owned())
+    } else if says(&["certificate", "Certificate"]) {
+        (Unavailable, "Check sslrootcert and the host's name; a server may also want sslcert and sslkey".to_owned())
+    } else if error.is_io_error() {
+        (Unavailable, "Check that Redis is up, the URL's host and port, and whether it needs rediss://".to_owned())
+    } else {
+        (Unavailable, "Check the server's state and its log".to_owned())
+    };
+    StoreError::new(kind, format!("{error}. {cure}"))
+}

@@ -1,0 +1,57 @@
+//! A store that can lose everything. The default lease is 10 s, so a period of caution lasts 12 s.
+
+use super::*;
+
+fn forgetful() -> Scripted {
+    let store = Scripted::server();
+    store.faults().is_forgetful = true;
+    store
+}
+
+/// The node of a new generator, and the whole seconds that it waited for it.
+fn newcomer(store: &Scripted) -> (u64, u64) {
+    (node(store.builder()).unwrap(), slept().as_secs())
+}
+
+#[test]
+fn only_the_first_claim_of_an_empty_service_waits() {
+    let store = forgetful();
+    assert_eq!([newcomer(&store), newcomer(&store)], [(0, 12), (1, 0)]);
+}
+
+#[test]
+fn a_claim_waits_after_a_restart_but_takes_a_spare_after_a_failover() {
+    let store = forgetful();
+    newcomer(&store);
+    store.restart();
+    assert_eq!(newcomer(&store), (0, 12));
+    store.restart();
+    store.faults().promoted = true;
+    assert!(matches!(newcomer(&store), (512.., 0)));
+}
+
+#[test]
+fn a_holder_with_a_longer_lease_gets_to_lengthen_a_newcomers_wait() {
+    let store = forgetful();
+    let (ids, mut holder) = claim(store.builder().lease(secs(60))).unwrap();
+    assert!(holder.pace.renew < secs(2));
+    store.0.restore(&MemoryStore::default());
+    let (_, mut first_to_notice) = store.builder().assemble().unwrap();
+    assert!(first_to_notice.as_mut().unwrap().keep().is_err());
+
+    script::pass(holder.pace.renew);
+    holder.keep().unwrap();
+    slept();
+    assert_eq!((ids.status().node(), newcomer(&store)), (Some(0), (0, 62)));
+}
+
+/// Written as one step, its note would say that the period for the second wipe is over already.
+#[test]
+fn a_first_note_that_lands_after_the_next_wipe_hides_nothing() {
+    let store = forgetful();
+    newcomer(&store);
+    let first_note = store.faults().notes[0].clone();
+    store.0.restore(&MemoryStore::default());
+    store.0.clone().replace_note(&Service::default(), None, &first_note, Instant::now()).unwrap();
+    assert_eq!(newcomer(&store), (0, 12));
+}

@@ -1,0 +1,56 @@
+//! What every check is given: handles on the store, and a service that nobody has used.
+
+use std::error::Error;
+use std::fmt::Debug;
+use std::sync::Barrier;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::store::{Service, Store, StoreError};
+
+pub(super) type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+const RACERS: usize = 4;
+
+pub(super) struct Rig<'a> {
+    pub open: &'a dyn Fn() -> Box<dyn Store>,
+    pub service: Service,
+}
+
+impl<'a> Rig<'a> {
+    pub fn new(open: &'a dyn Fn() -> Box<dyn Store>) -> Outcome<Self> {
+        Ok(Self { open, service: format!("conformance_{:x}", crate::sys::random()).parse()? })
+    }
+
+    /// Handles for [`race`].
+    pub fn racers(&self) -> [Box<dyn Store>; RACERS] {
+        std::array::from_fn(|_| (self.open)())
+    }
+}
+
+/// Makes the call on every handle in the same instant, each with its own number. Returns the answers in that order.
+pub(super) fn race<T: Send>(
+    racers: &mut [Box<dyn Store>; RACERS],
+    call: impl Fn(&mut dyn Store, u64) -> Result<T, StoreError> + Sync,
+) -> Outcome<Vec<T>> {
+    let (start, call) = (&Barrier::new(RACERS), &call);
+    thread::scope(|scope| {
+        let threads = Vec::from_iter(racers.iter_mut().zip(0..).map(|(store, number)| {
+            scope.spawn(move || {
+                start.wait();
+                call(store.as_mut(), number)
+            })
+        }));
+        let joined = Vec::from_iter(threads.into_iter().map(|thread| thread.join()));
+        joined.into_iter().map(|answer| Ok(answer.map_err(|_| "a call panicked")??)).collect()
+    })
+}
+
+/// A deadline that leaves room for an overloaded machine.
+pub(super) fn soon() -> Instant {
+    Instant::now() + Duration::from_secs(60)
+}
+
+pub(super) fn expect<T: PartialEq + Debug>(what: &str, found: T, wanted: T) -> Outcome {
+    if found == wanted { Ok(()) } else { Err(format!("{what} gave {found:?}, not {wanted:?}").into()) }
+}
