@@ -86,7 +86,8 @@ def wait_until(condition: Callable[[], bool], what: str) -> None:
 
 
 def make_certificates(folder: Path) -> None:
-    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30".split()
+    # Dated a day back, for the tests that set one process's clock behind.
+    new = "faketime -f -1d openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30".split()
     call(*new, "-subj", "/CN=floeid test CA", "-keyout", "ca.key", "-out", "ca.pem", cwd=folder)
     call(*new, "-subj", "/CN=another CA", "-keyout", "other-ca.key", "-out", "other-ca.pem", cwd=folder)
     call(

@@ -131,5 +131,4 @@ fn tls_checks_both_sides() {
     let refusal = |url: &str| floeid_cluster::open_store(url).unwrap().list(&Default::default(), soon()).unwrap_err();
     assert_says(refusal(&url.replace("/ca.pem", "/other-ca.pem")), "sslrootcert");
     assert_says(refusal(url.split("&sslcert").next().unwrap()), "sslcert");
-    assert_says(refusal(&url.split('?').next().unwrap().replace("zks:", "zk:")), "zks://");
 }

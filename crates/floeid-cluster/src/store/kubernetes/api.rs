@@ -21,12 +21,14 @@ enum Call<'a> {
     List(&'a str),
     Create(&'a Lease),
     Update(&'a Lease),
+    Readiness,
 }
 
 struct Answer {
     status: u16,
     date: Option<SystemTime>,
     body: Vec<u8>,
+    is_from_unready_server: bool,
 }
 
 pub(super) struct Api {
@@ -68,12 +70,20 @@ impl Api {
 
     /// Repeats only what is known not to have been carried out, and reads.
     async fn send(&mut self, call: Call<'_>) -> Result<Answer, StoreError> {
+        let mut is_known_ready = false;
         loop {
             let was_kept = self.client.is_some();
             match self.send_once(call).await {
                 // The token has been rotated, and the client would go on with the old one for up to a minute.
                 Ok(answer) if answer.status == 401 && was_kept => self.client = None,
                 Ok(answer) if answer.status == 429 => tokio::time::sleep(BUSY_PAUSE).await,
+                // A server that has just started forbids everything, until it has read its Roles.
+                Ok(answer) if answer.status == 403 && !is_known_ready => {
+                    is_known_ready = self.send_once(Call::Readiness).await?.status == 200;
+                    if !is_known_ready {
+                        return Ok(Answer { is_from_unready_server: true, ..answer });
+                    }
+                }
                 Ok(answer) => return Ok(answer),
                 Err(error) => {
                     // The connection may have died while it was idle, or the server may have a new certificate.
@@ -92,6 +102,7 @@ impl Api {
         let json = |lease: &Lease| serde_json::to_vec(lease).map_err(garbled);
         let request = match call {
             Call::Get(name) => leases.get(name, &GetParams::default()),
+            Call::Readiness => Request::new("").get("readyz", &GetParams::default()),
             Call::List(selector) => leases.list(&ListParams::default().labels(selector)),
             Call::Create(lease) => leases.create(&PostParams::default(), json(lease)?),
             Call::Update(lease) => {
@@ -102,11 +113,8 @@ impl Api {
         let (head, body) =
             client.send(request.map_err(garbled)?.map(Into::into)).await.map_err(without_secrets)?.into_parts();
         let date = head.headers.get("date").and_then(|date| httpdate::parse_http_date(date.to_str().ok()?).ok());
-        Ok(Answer {
-            status: head.status.as_u16(),
-            date,
-            body: body.collect_bytes().await.map_err(without_secrets)?.into(),
-        })
+        let body = body.collect_bytes().await.map_err(without_secrets)?.into();
+        Ok(Answer { status: head.status.as_u16(), date, body, is_from_unready_server: false })
     }
 
     async fn client(&mut self) -> Result<(Client, String), StoreError> {
@@ -142,6 +150,10 @@ impl Answer {
         let (kind, cure) = match self.status {
             200..300 => return serde_json::from_slice(&self.body).map_err(garbled),
             401 => (Denied, "The token has expired, or isn't valid here".to_owned()),
+            403 if self.is_from_unready_server => (
+                Unavailable,
+                format!("The server isn't ready; if this lasts, check that the Role has the verb `{verb}`"),
+            ),
             403 => (Denied, format!("The account's Role needs the verb `{verb}` on `leases` in `coordination.k8s.io`")),
             404 if self.lacks("namespaces") => (InvalidInput, "Create the namespace, or correct the URL".to_owned()),
             _ => (Unavailable, "Check the API server's state".to_owned()),
