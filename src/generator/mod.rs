@@ -61,6 +61,8 @@ pub(crate) struct LeaseReport {
     pub last_error: Option<StoreError>,
     pub lost_leases: u64,
     pub store_losses: u64,
+    pub failed_renewals: u64,
+    pub node_changes: u64,
 }
 
 impl Generator {

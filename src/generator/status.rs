@@ -71,6 +71,16 @@ impl Status {
         self.lease.store_losses
     }
 
+    /// How many tries failed to renew the lease, or to claim a node after losing one. Each retry counts.
+    pub fn failed_renewals(&self) -> u64 {
+        self.lease.failed_renewals
+    }
+
+    /// How often the generator has moved to another node since its first.
+    pub fn node_changes(&self) -> u64 {
+        self.lease.node_changes
+    }
+
     /// In how many ticks a call found no ID left, and had to wait or was refused.
     pub fn full_ticks(&self) -> u64 {
         self.full_ticks

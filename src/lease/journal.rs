@@ -23,6 +23,8 @@ macro_rules! event {
 pub(super) struct Counters {
     pub lost_leases: AtomicU64,
     pub store_losses: AtomicU64,
+    pub failed_renewals: AtomicU64,
+    pub node_changes: AtomicU64,
 }
 
 pub(super) struct Journal {
@@ -30,6 +32,7 @@ pub(super) struct Journal {
     pub counters: Arc<Counters>,
     /// What has been told since the last acknowledged write. A fault that lasts is told once, not at every retry.
     told: Told,
+    last_claimed_node: Option<u64>,
 }
 
 #[derive(Default)]
@@ -42,11 +45,14 @@ struct Told {
 
 impl Journal {
     pub fn new(service: Service) -> Self {
-        Self { service, counters: Arc::default(), told: Told::default() }
+        Self { service, counters: Arc::default(), told: Told::default(), last_claimed_node: None }
     }
 
-    pub fn claimed(&self, record: &Record, first_tick: u64, first_millis: u64, ground: Ground) {
+    pub fn claimed(&mut self, record: &Record, first_tick: u64, first_millis: u64, ground: Ground) {
         let (node, holder) = (record.node(), record.holder());
+        if self.last_claimed_node.replace(node).is_some_and(|last| last != node) {
+            self.counters.node_changes.fetch_add(1, Relaxed);
+        }
         event!(
             self,
             info,
@@ -76,6 +82,7 @@ impl Journal {
     }
 
     pub fn failed(&mut self, error: &StoreError) {
+        self.counters.failed_renewals.fetch_add(1, Relaxed);
         if self.told.failure.replace(error.kind()) == Some(error.kind()) {
             event!(self, debug, "still can't renew the lease", error = error);
         } else {

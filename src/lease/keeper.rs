@@ -95,6 +95,8 @@ impl Tenure for Keeper {
             // Relaxed: see `Counters`.
             lost_leases: self.counters.lost_leases.load(Relaxed),
             store_losses: self.counters.store_losses.load(Relaxed),
+            failed_renewals: self.counters.failed_renewals.load(Relaxed),
+            node_changes: self.counters.node_changes.load(Relaxed),
         }
     }
 
