@@ -6,7 +6,7 @@
 //! curl localhost:3000/orders/ID
 //! ```
 
-use std::env;
+use std::{env, io};
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
@@ -55,6 +55,27 @@ fn unavailable(error: impl std::error::Error) -> StatusCode {
     StatusCode::SERVICE_UNAVAILABLE
 }
 
+/// Ends at Ctrl-C, or at the SIGTERM that Kubernetes, Docker and systemd stop a service with.
+#[cfg(unix)]
+fn stop_requested() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn stop_requested() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { _ = interrupt.recv().await })
+}
+
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let url = env::var("DATABASE_URL").map_err(|_| "set DATABASE_URL to a postgres:// URL")?;
@@ -68,9 +89,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let routes = Router::new().route("/orders", post(place)).route("/orders/{id}", get(show));
     let listener = tokio::net::TcpListener::bind(env::var("LISTEN").as_deref().unwrap_or("127.0.0.1:3000")).await?;
+    let stop = stop_requested()?;
     println!("listening on {}", listener.local_addr()?);
-    axum::serve(listener, routes.with_state(Shop { ids: ids.clone(), database }))
-        .with_graceful_shutdown(async { tokio::signal::ctrl_c().await.expect("Ctrl-C can be caught") })
-        .await?;
+    axum::serve(listener, routes.with_state(Shop { ids: ids.clone(), database })).with_graceful_shutdown(stop).await?;
+    // Frees the node now. After a crash it stays taken until its lease ends.
     Ok(ids.close()?)
 }
