@@ -4,6 +4,7 @@ mod args;
 mod decode;
 mod decoded_id;
 mod failure;
+mod fleet;
 mod generate;
 mod layouts;
 mod log;
@@ -76,7 +77,7 @@ fn run(matches: &ArgMatches) -> anyhow::Result<()> {
         Command::Layouts => layouts::run(),
         Command::Nodes(args) => nodes::run(&args),
         Command::Segment(args) => segment::run(&args),
-        Command::Serve(args) => serve::run(&args),
+        Command::Serve(args) => serve::run(*args, matches.subcommand_matches("serve").unwrap_or(matches)),
         Command::Completions { shell } => completions(shell),
     }
 }

@@ -1,20 +1,22 @@
 //! `floeid nodes`.
 
+use std::io::{self, Write};
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use floeid::store::{Holder, Record};
+use floeid::store::{Record, Service};
 
 use crate::args::{StoreArgs, store_failure, values};
+use crate::fleet::{Fleet, Member};
 use crate::utc::Utc;
 use crate::{failure, table};
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE: Duration = Duration::from_secs(10);
 
 const EXAMPLES: &str = "\
 Examples:
   floeid nodes
-  floeid nodes --store zk://zk1:2181 --service orders
+  floeid nodes --json --store zk://zk1:2181 --service orders
   floeid nodes reserve 0-511 --for 'the Java fleet' --store zk://zk1:2181 --service orders";
 
 /// List who holds which node of a service, or set nodes aside
@@ -23,6 +25,9 @@ Examples:
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
+    /// Prints the list as one JSON object
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     store: StoreArgs,
 }
@@ -52,7 +57,8 @@ enum Action {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let (mut store, service) = (args.store.open()?, args.store.service());
     match &args.action {
-        None => list(&mut store, &service),
+        None => list(&mut store, &service, args.json),
+        Some(_) if args.json => Err(failure::usage("--json is for the list: leave it out to reserve or unreserve")),
         Some(Action::Reserve { nodes, purpose }) => {
             floeid::reserve_nodes(&mut store, &service, nodes.clone(), purpose).map_err(store_failure)?;
             failure::tell(format_args!("reserved nodes {} to {} of service {service}", nodes.start(), nodes.end()));
@@ -79,41 +85,25 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
 }
 
-fn list(store: &mut impl floeid::Store, service: &floeid::store::Service) -> anyhow::Result<()> {
-    let mut records = store.list(service, Instant::now() + PATIENCE)?;
-    if records.is_empty() {
+fn list(store: &mut impl floeid::Store, service: &Service, json: bool) -> anyhow::Result<()> {
+    let fleet = Fleet::read(store, service, Instant::now() + PATIENCE)?;
+    if fleet.nodes.is_empty() {
         failure::tell(format_args!("note: service {service} has never leased a node from this store"));
-        return Ok(());
     }
-    records.sort_by_key(Record::node);
-    let now = store.clock_millis(service, Instant::now() + PATIENCE)?.unwrap_or(Utc::now().0);
-    table::print(
-        ["NODE", "STATE", "RESERVED UNTIL", "HOST", "IP", "PID"],
-        records.iter().map(|record| row(record, now)),
-    )
+    if json {
+        writeln!(io::stdout(), "{}", serde_json::to_string(&fleet)?).map_err(failure::output)
+    } else if fleet.nodes.is_empty() {
+        Ok(())
+    } else {
+        table::print(["NODE", "STATE", "RESERVED UNTIL", "HOST", "IP", "PID"], fleet.nodes.iter().map(row))
+    }
 }
 
-fn row(record: &Record, now: u64) -> [String; 6] {
-    if let Some(purpose) = record.reserved_for() {
-        let dash = || "-".to_owned();
+fn row(member: &Member) -> [String; 6] {
+    let mut cells = member.cells();
+    if let (Some(remark), [.., last]) = (member.remark(), &mut cells) {
         // Last, so that its spaces move no column for a script that splits the line.
-        return [record.node().to_string(), "reserved".to_owned(), dash(), dash(), dash(), format!("-  for {purpose}")];
+        *last += &format!("  {remark}");
     }
-    let state = match (record.holder(), record.reserved_until_millis() >= now) {
-        (Some(_), true) => "held",
-        (Some(_), false) => "expired",
-        (None, true) => "released",
-        (None, false) => "free",
-    };
-    let holder = |field: fn(&Holder) -> String| {
-        record.holder().map(field).filter(|text| !text.is_empty()).unwrap_or_else(|| "-".to_owned())
-    };
-    [
-        record.node().to_string(),
-        state.to_owned(),
-        Utc(record.reserved_until_millis()).to_string(),
-        holder(|holder| holder.host().to_owned()),
-        holder(|holder| holder.ip().to_owned()),
-        holder(|holder| holder.pid().to_string()),
-    ]
+    cells
 }

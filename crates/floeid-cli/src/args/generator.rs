@@ -3,12 +3,14 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use floeid::{BuildError, BuildErrorKind, Clock, Generator, GeneratorBuilder, Id, Layout, Wait};
+use floeid::store::Service;
+use floeid::{BuildError, BuildErrorKind, Clock, Generator, GeneratorBuilder, Id, Layout, Store, Wait};
 
 use super::store::store_failure;
 use super::{LayoutArgs, StoreArgs, values};
 use crate::failure;
 
+const DEFAULT_LEASE: Duration = Duration::from_secs(10);
 const LEASE_FLAGS: [&str; 4] = ["store", "service", "nodes", "lease"];
 /// Without a store or a one-use worker, borrowed time would be issued again after a restart.
 const NOT_WITH_A_FIXED_NODE: [&str; 6] = ["store", "service", "nodes", "lease", "borrow", "worker_table"];
@@ -61,8 +63,18 @@ pub struct GeneratorArgs {
 impl GeneratorArgs {
     /// Blocks while it claims a node.
     pub fn build(&self, clock: Clock, wait: Wait) -> anyhow::Result<Generator> {
-        let layout = self.layout.resolve()?;
-        let mut builder = Generator::builder().layout(layout).clock(clock).wait(wait).spread_sequence(self.spread);
+        self.builder(self.open_store()?)?.clock(clock).wait(wait).build().map_err(build_failure)
+    }
+
+    /// The store to lease from; `None` if the node isn't leased. Nothing is connected to yet.
+    pub fn open_store(&self) -> anyhow::Result<Option<Box<dyn Store>>> {
+        self.is_leased().then(|| self.store.open()).transpose()
+    }
+
+    /// The flags as a builder. `store` is what [`open_store`](Self::open_store) gave, or a wrapper around it.
+    pub fn builder(&self, store: Option<impl Store>) -> anyhow::Result<GeneratorBuilder> {
+        let layout = self.layout()?;
+        let mut builder = Generator::builder().layout(layout).spread_sequence(self.spread);
         if let Some(tolerance) = self.tolerance {
             builder = builder.tolerance(tolerance);
         }
@@ -72,37 +84,58 @@ impl GeneratorArgs {
         if let Some(after) = self.after {
             builder = builder.after(after);
         }
-        self.with_node(builder, &layout)?.build().map_err(build_failure)
+        match store {
+            Some(store) => Ok(self.with_lease(builder, store)),
+            None => self.with_node(builder, &layout),
+        }
+    }
+
+    pub fn layout(&self) -> anyhow::Result<Layout> {
+        self.layout.resolve()
+    }
+
+    pub fn service(&self) -> Service {
+        self.store.service()
+    }
+
+    /// `None` if the node isn't leased.
+    pub fn lease_length(&self) -> Option<Duration> {
+        self.is_leased().then(|| self.lease.unwrap_or(DEFAULT_LEASE))
+    }
+
+    pub fn has_fixed_node(&self) -> bool {
+        self.node.is_some() || !self.node_parts().is_empty()
+    }
+
+    fn is_leased(&self) -> bool {
+        !self.has_fixed_node() && self.worker_table.is_none()
     }
 
     /// Whether nodes come from the user's own folder, which makes IDs unique on this host only.
     pub fn uses_default_store(&self) -> bool {
-        self.node.is_none() && self.node_parts().is_empty() && self.worker_table.is_none() && self.store.is_default()
+        self.is_leased() && self.store.is_default()
     }
 
     pub fn spreads(&self) -> bool {
         self.spread
     }
 
-    fn with_node(&self, mut builder: GeneratorBuilder, layout: &Layout) -> anyhow::Result<GeneratorBuilder> {
-        let parts = self.node_parts();
+    fn with_node(&self, builder: GeneratorBuilder, layout: &Layout) -> anyhow::Result<GeneratorBuilder> {
         if let Some(node) = self.node {
             return Ok(builder.node(node));
-        }
-        if !parts.is_empty() {
-            let refuse = |error| failure::usage(format_args!("{error}; give each of its parts, or all as one --node"));
-            return Ok(builder.node(layout.node_from_parts(&parts).map_err(refuse)?));
         }
         if let Some(url) = self.worker_table.clone() {
             return Ok(builder.one_use_node_from(move || floeid_cluster::claim_uid_generator_worker(&url)));
         }
+        let refuse = |error| failure::usage(format_args!("{error}; give each of its parts, or all as one --node"));
+        Ok(builder.node(layout.node_from_parts(&self.node_parts()).map_err(refuse)?))
+    }
+
+    fn with_lease(&self, mut builder: GeneratorBuilder, store: impl Store) -> GeneratorBuilder {
         if let Some(nodes) = &self.nodes {
             builder = builder.nodes(nodes.clone());
         }
-        if let Some(lease) = self.lease {
-            builder = builder.lease(lease);
-        }
-        Ok(builder.store(self.store.open()?).service(self.store.service().as_str()))
+        builder.store(store).service(self.service().as_str()).lease(self.lease.unwrap_or(DEFAULT_LEASE))
     }
 
     fn node_parts(&self) -> Vec<(&str, u64)> {
@@ -115,7 +148,7 @@ fn decimal_id(text: &str) -> Result<Id, floeid::ParseIdError> {
     text.trim().parse()
 }
 
-fn build_failure(error: BuildError) -> anyhow::Error {
+pub fn build_failure(error: BuildError) -> anyhow::Error {
     match error.kind() {
         BuildErrorKind::InvalidSetting => failure::usage(error),
         _ => error.store_error().cloned().map_or_else(|| error.into(), store_failure),

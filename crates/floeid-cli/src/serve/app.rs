@@ -1,44 +1,72 @@
-//! What the handlers share: the two sources of IDs, and a count of what each gave.
+//! What the handlers share: the two sources of IDs, a count of what each gave, and the server's state.
 
-use floeid::{Generator, Id};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use floeid::Id;
 use floeid_cluster::segment::{Segments, Tag};
 use prometheus_client::metrics::counter::Counter;
 
 use super::client::Client;
+use super::fleet_view::FleetView;
+use super::identity::Identity;
 use super::leaf_paths::Aliases;
-use super::refusal::Refusal;
+use super::node::Node;
+use super::refusal::{Refusal, Refusals};
+use super::rows_view::RowsView;
 use super::turns::Turns;
 
 pub struct App {
-    pub ids: Generator,
+    pub identity: Identity,
+    pub node: Node,
+    /// `None` if the node isn't leased.
+    pub fleet: Option<FleetView>,
     pub segments: Option<Segments>,
+    pub rows: RowsView,
     pub snowflakes_issued: Counter,
     pub segment_ids_issued: Counter,
+    pub refusals: Refusals,
+    /// Relaxed throughout: it guards no other memory.
+    stopping: AtomicBool,
     turns: Turns,
     leaf_aliases: Aliases,
 }
 
 impl App {
-    pub fn new(ids: Generator, segments: Option<Segments>) -> Self {
+    pub fn new(identity: Identity, segments: Option<Segments>, fleet: Option<FleetView>) -> Self {
         Self {
-            ids,
+            identity,
+            node: Node::default(),
+            fleet,
             segments,
+            rows: RowsView::default(),
             snowflakes_issued: Counter::default(),
             segment_ids_issued: Counter::default(),
+            refusals: Refusals::default(),
+            stopping: AtomicBool::new(false),
             turns: Turns::default(),
             leaf_aliases: Aliases::default(),
         }
     }
 
+    pub fn begin_stopping(&self) {
+        self.stopping.store(true, Relaxed);
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.stopping.load(Relaxed)
+    }
+
     pub async fn snowflake(&self) -> Result<Id, Refusal> {
-        let id = self.turns.one(&self.ids).await?;
+        let id = self.turns.one(self.node.claimed().await?).await?;
         self.snowflakes_issued.inc();
         Ok(id)
     }
 
     pub async fn snowflakes(&self, count: usize, client: &Client) -> Result<impl Iterator<Item = Id> + use<>, Refusal> {
+        let ids = self.node.claimed().await?;
         // Boxed, because every connection keeps room for this function's future.
-        let batches = Box::pin(self.turns.many(&self.ids, count, client)).await?;
+        let batches = Box::pin(self.turns.many(ids, count, client)).await?;
         self.snowflakes_issued.inc_by(count as u64);
         Ok(batches.into_iter().flatten())
     }

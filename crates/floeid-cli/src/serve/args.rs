@@ -11,7 +11,8 @@ const EXAMPLES: &str = "\
 Examples:
   floeid serve                                 IDs that are unique on this host only, at /v1/ids
   floeid serve --segments sqlite:ids.db        segment IDs too, at /v1/segments/TAG
-  floeid serve --listen 0.0.0.0:8080 --store zk://zk1:2181,zk2:2181";
+  floeid serve --listen 0.0.0.0:8080 --store zk://zk1:2181,zk2:2181
+  floeid serve --store postgres://ids@db/shop --wait-for-store --drain-delay 5s --status-listen 127.0.0.1:9090";
 
 /// Serve IDs over HTTP, on Leaf's routes and as JSON
 // No Debug: it holds the token, and URLs that may hold a password.
@@ -22,6 +23,9 @@ pub struct Args {
     #[arg(long, env = "FLOEID_LISTEN", hide_env_values = true, value_name = "ADDR")]
     #[arg(default_value = "127.0.0.1:8080", value_parser = address)]
     pub(super) listen: SocketAddr,
+    /// Also serves the status page, the metrics and the probes here, with no token. This address issues no IDs
+    #[arg(long, env = "FLOEID_STATUS_LISTEN", hide_env_values = true, value_name = "ADDR", value_parser = address)]
+    pub(super) status_listen: Option<SocketAddr>,
     /// Serves segment IDs from this database's leaf_alloc table: mysql://..., postgres://... or sqlite:PATH
     #[arg(long, env = "FLOEID_SEGMENTS", hide_env_values = true, value_name = "URL")]
     pub(super) segments: Option<String>,
@@ -34,6 +38,14 @@ pub struct Args {
     #[arg(long, env = "FLOEID_CLIENT_TIMEOUT", hide_env_values = true, value_name = "DUR")]
     #[arg(default_value = "10s", value_parser = client_timeout)]
     pub(super) client_timeout: Duration,
+    /// If the store is down or has no free node at the start, stays up, not ready, and claims a node when it can
+    #[arg(long, env = "FLOEID_WAIT_FOR_STORE", hide_env_values = true)]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new())]
+    pub(super) wait_for_store: bool,
+    /// After SIGTERM, fails /readyz and goes on serving for this long, so that a load balancer can turn away first
+    #[arg(long, env = "FLOEID_DRAIN_DELAY", hide_env_values = true, value_name = "DUR")]
+    #[arg(default_value = "0", value_parser = drain_delay)]
+    pub(super) drain_delay: Duration,
     /// What is logged to stderr: off, error, warn, info, debug or trace
     #[arg(long, env = "FLOEID_LOG", hide_env_values = true, value_name = "LEVEL", default_value = "info")]
     pub log: LevelFilter,
@@ -44,6 +56,10 @@ pub struct Args {
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let found = text.trim().to_socket_addrs().into_iter().flatten().min_by_key(SocketAddr::is_ipv6);
     found.ok_or("give a host and a port, like 127.0.0.1:8080, 0.0.0.0:8080 or [::1]:8080")
+}
+
+fn drain_delay(text: &str) -> Result<Duration, String> {
+    Some(values::duration(text)?).filter(|delay| *delay <= Duration::from_secs(3600)).ok_or("give 0 to 1h".to_owned())
 }
 
 fn client_timeout(text: &str) -> Result<Duration, String> {

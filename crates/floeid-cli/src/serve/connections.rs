@@ -1,4 +1,4 @@
-//! Accepts connections, holds them to their limits, and drains them at the end.
+//! Accepts connections, and holds them to their limits.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -11,13 +11,16 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::sync::Semaphore;
+use tokio::sync::{Notify, Semaphore};
+use tokio::task::JoinHandle;
 use tokio_io_timeout::TimeoutStream;
-use tracing::{debug, info, warn};
+use tracing::{debug, warn};
 
 use super::client::Client;
 use super::routes::Routes;
-use super::signals::Signals;
+
+/// For `--status-listen`. They are its own, so that a crowd on the other address can't keep a probe waiting.
+pub const STATUS_CONNECTIONS: u64 = 100;
 
 const MAX_HEAD_BYTES: usize = 16 * 1024;
 const MAX_CONNECTIONS: u64 = 10_000;
@@ -26,10 +29,7 @@ const BACKLOG: u32 = 4096;
 /// Kept from clients, so that the lease can be renewed and segments fetched however many connect.
 const SPARE_FILES: u64 = 64;
 
-/// Longer than a request can wait for a segment.
-const DRAIN_LIMIT: Duration = Duration::from_secs(10);
-
-pub fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
+pub fn listen(address: SocketAddr, flag: &str) -> anyhow::Result<TcpListener> {
     let open = || {
         let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
         // On Windows the option would let two servers share the port.
@@ -37,19 +37,48 @@ pub fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
         socket.bind(address)?;
         socket.listen(BACKLOG)
     };
-    open().map_err(|error| anyhow!("can't listen on {address}: {error}. Free the port, or give another --listen"))
+    open().map_err(|error| anyhow!("can't listen on {address}: {error}. Free the port, or give another {flag}"))
 }
 
-pub async fn serve(mut listener: TcpListener, routes: Arc<Routes>, client_timeout: Duration, mut signals: Signals) {
+/// A listening socket, and the task that accepts on it.
+pub struct Door {
+    closing: Arc<Notify>,
+    task: JoinHandle<GracefulShutdown>,
+}
+
+impl Door {
+    pub fn open(listener: TcpListener, routes: Routes, most_connections: u64, client_timeout: Duration) -> Self {
+        let closing = Arc::new(Notify::new());
+        let accepting = accept(listener, Arc::new(routes), most_connections, client_timeout, Arc::clone(&closing));
+        Self { closing, task: tokio::spawn(accepting) }
+    }
+
+    /// Lets the task accept until the process ends.
+    pub fn leave_open(self) {}
+
+    /// Closes the socket, and returns the connections that are still open.
+    pub async fn close(self) -> GracefulShutdown {
+        self.closing.notify_one();
+        self.task.await.unwrap_or_default()
+    }
+}
+
+async fn accept(
+    mut listener: TcpListener,
+    routes: Arc<Routes>,
+    most_connections: u64,
+    client_timeout: Duration,
+    closing: Arc<Notify>,
+) -> GracefulShutdown {
     let mut http = http1::Builder::new();
     // `half_close`: a client may shut its sending side and still wait for the reply.
     http.timer(TokioTimer::new()).header_read_timeout(client_timeout).max_buf_size(MAX_HEAD_BYTES).half_close(true);
-    let (places, open) = (Arc::new(Semaphore::new(connection_limit())), GracefulShutdown::new());
+    let (places, open) = (Arc::new(Semaphore::new(most_connections as usize)), GracefulShutdown::new());
     loop {
         let accept = async { (Arc::clone(&places).acquire_owned().await, Listener::accept(&mut listener).await) };
         let (place, (stream, peer)) = tokio::select! {
             accepted = accept => accepted,
-            () = signals.next() => break,
+            () = closing.notified() => return open,
         };
         let _ = stream.set_nodelay(true);
         let client = Client::new(stream);
@@ -66,21 +95,15 @@ pub async fn serve(mut listener: TcpListener, routes: Arc<Routes>, client_timeou
             drop(place);
         });
     }
-    drop(listener);
-    info!(connections = open.count(), "stopping");
-    tokio::select! {
-        () = open.shutdown() => {}
-        () = tokio::time::sleep(DRAIN_LIMIT) => warn!("closing the connections still open after {DRAIN_LIMIT:?}"),
-        () = signals.next() => warn!("a second signal: closing the connections still open"),
-    }
 }
 
-fn connection_limit() -> usize {
-    let wanted = MAX_CONNECTIONS + SPARE_FILES;
+/// How many connections may ask for IDs at once, when `others` more are open for another purpose.
+pub fn limit(others: u64) -> u64 {
+    let wanted = MAX_CONNECTIONS + SPARE_FILES + others;
     let files = rlimit::increase_nofile_limit(wanted).unwrap_or(wanted);
-    let limit = files.saturating_sub(SPARE_FILES).clamp(1, MAX_CONNECTIONS);
+    let limit = files.saturating_sub(SPARE_FILES + others).clamp(1, MAX_CONNECTIONS);
     if limit < MAX_CONNECTIONS {
         warn!("only {limit} connections are served at once; for {MAX_CONNECTIONS}, raise `ulimit -n` to {wanted}");
     }
-    limit as usize
+    limit
 }

@@ -23,7 +23,10 @@ pub async fn ready(
     State(app): State<Arc<App>>,
     scope: Result<Query<Scope>, QueryRejection>,
 ) -> Result<&'static str, Refusal> {
-    if let Some(fault) = app.ids.status().fault() {
+    if app.is_stopping() {
+        return Err(Refusal::stopping());
+    }
+    if let Some(fault) = app.node.status().ok_or_else(Refusal::no_node)?.fault() {
         return Err(fault.into());
     }
     if let Some(name) = &scope?.tag {

@@ -1,13 +1,17 @@
 //! The four routes that issue IDs. They skip axum's router and extractors, which cost more than the ID does.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
-use axum::http::{Method, Uri};
+use axum::http::Method;
+use axum::http::request::Parts;
 use axum::response::Response;
+use hyper::body::Incoming;
 use percent_encoding::percent_decode_str;
 
 use super::app::App;
 use super::client::Client;
+use super::order::Order;
 use super::refusal::Refusal;
 use super::{api, leaf, leaf_paths};
 
@@ -40,15 +44,23 @@ impl<'a> IdRoute<'a> {
         }
     }
 
-    pub async fn answer(self, app: &App, method: &Method, uri: &Uri, client: &Client) -> Result<Response, Refusal> {
+    pub async fn answer(
+        self,
+        app: &App,
+        request: &Parts,
+        body: Incoming,
+        client: &Client,
+        client_timeout: Duration,
+    ) -> Result<Response, Refusal> {
+        let order = Order::read(request, body, &app.identity.service, client_timeout);
         match self {
             Self::LeafSnowflake => leaf::bare(app.snowflake().await),
             Self::LeafSegmentId { tag } => {
                 leaf::bare(app.leaf_segment_id(&decoded(tag).map_err(Refusal::for_leaf)?).await)
             }
-            _ if !matches!(*method, Method::GET | Method::HEAD | Method::POST) => Ok(api::wrong_method()),
-            Self::Snowflakes => api::snowflakes(app, uri, client).await,
-            Self::SegmentIds { tag } => api::segment_ids(app, &decoded(tag)?, uri).await,
+            _ if !matches!(request.method, Method::GET | Method::HEAD | Method::POST) => Ok(api::wrong_method()),
+            Self::Snowflakes => api::snowflakes(app, order.await?, client).await,
+            Self::SegmentIds { tag } => api::segment_ids(app, &decoded(tag)?, order.await?).await,
         }
     }
 }

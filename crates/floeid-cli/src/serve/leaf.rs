@@ -33,7 +33,7 @@ pub async fn decode(
     State(app): State<Arc<App>>,
     question: Result<Query<Question>, QueryRejection>,
 ) -> Result<Json<Value>, Refusal> {
-    let layout = app.ids.layout();
+    let layout = app.identity.layout;
     let Some(id) = question?.snowflake_id.trim().parse::<Id>().ok().filter(|id| layout.fits(*id)) else {
         return Ok(Json(json!({ "errorMsg": NOT_A_NUMBER })));
     };

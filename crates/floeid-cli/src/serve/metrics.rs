@@ -14,6 +14,7 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
 
 use super::app::App;
+use super::identity::Identity;
 
 type Label = [(&'static str, String); 1];
 
@@ -25,7 +26,14 @@ pub async fn scrape(State(app): State<Arc<App>>) -> Result<impl IntoResponse, St
     issued.get_or_create(&label("kind", "snowflake")).inc_by(app.snowflakes_issued.get());
     issued.get_or_create(&label("kind", "segment")).inc_by(app.segment_ids_issued.get());
     registry.register("ids", "IDs issued", issued);
-    add_generator(&mut registry, &app.ids.status());
+    let refusals = Family::<Label, Counter>::default();
+    for (code, counter) in app.refusals.iter() {
+        refusals.get_or_create(&label("code", code)).inc_by(counter.get());
+    }
+    registry.register("refusals", "Requests answered with an error, other than probes", refusals);
+    let status = app.node.status();
+    add_counters(&mut registry, status.as_ref());
+    add_gauges(&mut registry, status.as_ref(), &app.identity);
     let tags: Vec<_> = app.open_tags().iter().map(|tag| (label("tag", tag.name()), tag.status())).collect();
     add_tags(registry.sub_registry_with_prefix("segment"), &tags);
 
@@ -34,16 +42,34 @@ pub async fn scrape(State(app): State<Arc<App>>) -> Result<impl IntoResponse, St
     Ok(([(CONTENT_TYPE, OPEN_METRICS)], text))
 }
 
-fn add_generator(registry: &mut Registry, status: &floeid::Status) {
-    registry.register("waits", "Ticks whose sequence ran out", ConstCounter::new(status.full_ticks()));
-    registry.register("clock_backward_steps", "Times the clock went back", ConstCounter::new(status.backward_steps()));
-    registry.register("lost_leases", "Running leases that were lost", ConstCounter::new(status.lost_leases()));
-    registry.register("store_losses", "Times the store had lost writes", ConstCounter::new(status.store_losses()));
+/// `status` is `None` until a node is claimed.
+fn add_counters(registry: &mut Registry, status: Option<&floeid::Status>) {
+    use floeid::Status;
+
+    for (name, help, read) in [
+        ("waits", "Ticks whose sequence ran out", Status::full_ticks as fn(&Status) -> u64),
+        ("clock_backward_steps", "Times the clock went back", Status::backward_steps),
+        ("failed_renewals", "Tries that failed to renew the lease", Status::failed_renewals),
+        ("lost_leases", "Running leases that were lost", Status::lost_leases),
+        ("node_changes", "Times the server moved to another node", Status::node_changes),
+        ("store_losses", "Times the store had lost writes", Status::store_losses),
+    ] {
+        registry.register(name, help, ConstCounter::new(status.map_or(0, read)));
+    }
+}
+
+fn add_gauges(registry: &mut Registry, status: Option<&floeid::Status>, identity: &Identity) {
+    let is_ready = status.is_some_and(|status| status.fault().is_none());
+    let lease_length = identity.lease_length.map(|length| length.as_secs_f64());
+    let lease_left = lease_length.map(|_| status.and_then(floeid::Status::lease_left).unwrap_or_default());
+    let epoch_left = identity.epoch_left().as_secs_f64();
     for (name, help, value) in [
-        ("ready", "1 while a Snowflake ID can be issued", Some(f64::from(status.fault().is_none()))),
-        ("node", "The node in the IDs", status.node().map(|node| node as f64)),
-        ("lease_left_seconds", "Time until the lease ends", status.lease_left().map(|left| left.as_secs_f64())),
-        ("epoch_left_days", "Time until the layout runs out", Some(status.epoch_left().as_secs_f64() / 86_400.0)),
+        ("ready", "1 while a Snowflake ID can be issued", Some(f64::from(is_ready))),
+        ("node", "The node in the IDs", status.and_then(floeid::Status::node).map(|node| node as f64)),
+        ("lease_length_seconds", "How long a lease lasts without renewal", lease_length),
+        ("lease_left_seconds", "Time until the lease ends", lease_left.map(|left| left.as_secs_f64())),
+        ("epoch_left_seconds", "Time until the layout runs out", Some(epoch_left)),
+        ("epoch_left_days", "Time until the layout runs out", Some(epoch_left / 86_400.0)),
     ] {
         if let Some(value) = value {
             registry.register(name, help, ConstGauge::new(value));

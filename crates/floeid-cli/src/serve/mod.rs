@@ -7,39 +7,63 @@ mod args;
 mod client;
 mod connections;
 mod events;
+mod fleet_view;
 mod health;
+mod identity;
 mod issuing;
 mod leaf;
 mod leaf_paths;
 mod metrics;
+mod node;
+mod openapi;
+mod order;
 mod page;
 mod refusal;
 mod routes;
+mod rows_view;
+mod shared_store;
 mod signals;
+mod start;
 mod token;
 mod turns;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Context;
-use floeid::{Clock, Wait};
-use floeid_cluster::segment::{ErrorKind, Segments};
+use clap::ArgMatches;
+use tokio::net::TcpListener;
 use tracing::{info, warn};
 
+use crate::failure;
 use app::App;
 pub use args::Args;
+use connections::{Door, STATUS_CONNECTIONS};
+use fleet_view::FleetView;
+use identity::Identity;
 use routes::Routes;
+use shared_store::SharedStore;
 use signals::Signals;
+use start::Start;
 use token::Token;
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
+/// Longer than a request can wait for a segment.
+const LAST_REQUESTS_LIMIT: Duration = Duration::from_secs(10);
+
+pub fn run(args: Args, matches: &ArgMatches) -> anyhow::Result<()> {
     allocator::return_free_pages_at_once();
     let token = args.token.as_deref().map(Token::new).transpose()?;
+    if args.wait_for_store && args.generator.has_fixed_node() {
+        let cure = "leave out --wait-for-store (FLOEID_WAIT_FOR_STORE), or give --store in place of the node";
+        return Err(failure::usage(format_args!("a fixed node has no store to wait for: {cure}")));
+    }
     let runtime = tokio::runtime::Runtime::new().context("can't start the server's threads")?;
     let _inside = runtime.enter();
+    let signals = Signals::new().context("can't listen for signals")?;
     // Before the claim, so that a port in use costs no node.
-    let listener = connections::listen(args.listen)?;
+    let listener = connections::listen(args.listen, "--listen")?;
+    let status_listener = args.status_listen.map(|at| connections::listen(at, "--status-listen")).transpose()?;
     let address = listener.local_addr()?;
 
     if args.generator.uses_default_store() {
@@ -50,39 +74,77 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     if token.is_none() && is_exposed(address) {
         warn!("listening beyond loopback with no token: whoever reaches {address} can take IDs; set FLOEID_TOKEN");
     }
-    let segments = args.segments.as_deref().map(open_segments).transpose()?;
-    // In async calls a spin yields to other requests. tokio's timer would oversleep by a tick, halving the rate.
-    let app = Arc::new(App::new(args.generator.build(Clock::system(), Wait::Spin)?, segments));
+    let identity = Identity::new(&args.generator, matches)?;
+    let segments = args.segments.as_deref().map(crate::segment::open).transpose()?;
+    let store = args.generator.open_store()?.map(SharedStore::new);
+    let app = Arc::new(App::new(identity, segments, store.as_ref().map(FleetView::new)));
 
-    let signals = Signals::new().context("can't listen for signals")?;
-    info!(node = app.ids.status().node(), layout = %app.ids.layout(), "listening on http://{address}");
-    runtime.spawn(events::log_changes(app.ids.clone()));
-    let server =
-        connections::serve(listener, Arc::new(Routes::new(Arc::clone(&app), token)), args.client_timeout, signals);
-    runtime.block_on(runtime.spawn(server))?;
+    // From here on probes are answered, however long the database and the store take.
+    let main_door = open_doors(&app, &args, token, listener, status_listener)?;
+    info!("starting on http://{address} ...");
+    let drain_delay = args.drain_delay;
+    let start = Start::begin(Arc::clone(&app), args, store, address).context("can't start the server's threads")?;
+    runtime.block_on(serve_until_stopped(&app, main_door, start, signals, drain_delay))?;
 
-    app.ids.close().context("can't release the node, so it stays taken until its lease ends")?;
+    if let Some(ids) = app.node.generator() {
+        ids.close().context("can't release the node, so it stays taken until its lease ends")?;
+    }
     info!("stopped");
     Ok(())
 }
 
-/// A wrong URL or password stops the start. A database that is down doesn't, since Snowflake IDs can still be served.
-fn open_segments(url: &str) -> anyhow::Result<Segments> {
-    let segments = crate::segment::open(url)?;
-    match segments.rows() {
-        Ok(rows) if rows.is_empty() => warn!("leaf_alloc has no tags yet; add one with `floeid segment create`"),
-        Ok(rows) => {
-            if let Some((tag, stem)) = leaf_paths::shadowed_tag(&rows) {
-                warn!(
-                    "Leaf answers the key {tag:?} from the tag {stem:?}, but this server from its own row, whose IDs \
-                     can equal Leaf's. If Leaf's clients use that key, have them ask for {stem:?} instead"
-                );
-            }
-        }
-        Err(error) if error.kind() == ErrorKind::Unavailable => warn!(%error, "no segment IDs for now"),
-        Err(error) => return Err(error.into()),
+/// Returns the door that issues IDs. The other stays open for as long as the process lives.
+fn open_doors(
+    app: &Arc<App>,
+    args: &Args,
+    token: Option<Token>,
+    listener: TcpListener,
+    status_listener: Option<TcpListener>,
+) -> anyhow::Result<Door> {
+    let limit = connections::limit(if status_listener.is_some() { STATUS_CONNECTIONS } else { 0 });
+    if let Some(listener) = status_listener {
+        info!("status and metrics on http://{} with no token", listener.local_addr()?);
+        let routes = Routes::status_only(Arc::clone(app), args.client_timeout);
+        Door::open(listener, routes, STATUS_CONNECTIONS, args.client_timeout).leave_open();
     }
-    Ok(segments)
+    let routes = Routes::all(Arc::clone(app), token, args.client_timeout);
+    Ok(Door::open(listener, routes, limit, args.client_timeout))
+}
+
+/// Each signal ends one wait: first the serving, then the drain delay, then the wait for the last requests.
+async fn serve_until_stopped(
+    app: &App,
+    door: Door,
+    mut start: Start,
+    mut signals: Signals,
+    drain_delay: Duration,
+) -> anyhow::Result<()> {
+    let outcome = tokio::select! {
+        error = start.failure() => Err(error),
+        () = signals.next() => Ok(()),
+    };
+    app.begin_stopping();
+    if outcome.is_ok() && !drain_delay.is_zero() {
+        info!("draining: not ready, and serving for {drain_delay:?} more");
+        tokio::select! {
+            () = tokio::time::sleep(drain_delay) => {}
+            () = signals.next() => warn!("another signal: ending the drain delay"),
+        }
+    }
+    app.node.stop_holding_requests();
+    let open = door.close().await;
+    if outcome.is_ok() {
+        info!(connections = open.count(), "stopping");
+    }
+    tokio::select! {
+        () = open.shutdown() => {}
+        () = tokio::time::sleep(LAST_REQUESTS_LIMIT) => {
+            warn!("closing the connections still open after {LAST_REQUESTS_LIMIT:?}");
+        }
+        () = signals.next() => warn!("another signal: closing the connections still open"),
+    }
+    start.abandon().await;
+    outcome
 }
 
 fn is_exposed(address: SocketAddr) -> bool {

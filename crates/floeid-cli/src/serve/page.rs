@@ -7,49 +7,58 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::http::header::CONTENT_SECURITY_POLICY;
 use axum::response::{Html, IntoResponse};
-use floeid_cluster::segment::{Row, Segments, Tag};
+use floeid::Status;
+use floeid_cluster::segment::{Row, Tag};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::app::App;
+use crate::fleet::{Fleet, Member};
 use crate::utc::Utc;
 
-/// The page is needed most when the database is down.
-const ROWS_TIMEOUT: Duration = Duration::from_secs(1);
+/// The page is needed most when the database or the store is down.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 pub async fn show(State(app): State<Arc<App>>) -> impl IntoResponse {
-    let segments = match &app.segments {
-        Some(segments) => segment_sections(segments).await,
-        None => html! { h2 { "Segments" } p { "Off. Turn them on with " code { "--segments URL" } "." } },
-    };
+    let (fleet, segments) = tokio::join!(fleet_section(&app), segment_sections(&app));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { "floeid" }
+                title { "floeid on " (app.identity.host) }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
-            body { h1 { "floeid " (env!("CARGO_PKG_VERSION")) } (generator(&app)) (segments) }
+            body { h1 { "floeid " (env!("CARGO_PKG_VERSION")) } (generator(&app)) (fleet) (segments) }
         }
     };
     ([(CONTENT_SECURITY_POLICY, "default-src 'none'; style-src 'unsafe-inline'")], Html(page.into_string()))
 }
 
 fn generator(app: &App) -> Markup {
-    let (status, layout) = (app.ids.status(), app.ids.layout());
-    let lease = status.lease_left().map(|left| format!("{:.1} s left", left.as_secs_f64()));
-    let days_left = status.epoch_left().as_secs() / 86_400;
+    let (identity, layout, status) = (&app.identity, app.identity.layout, app.node.status());
+    let fault = match &status {
+        _ if app.is_stopping() => Some("stopping".to_owned()),
+        Some(status) => status.fault().map(|fault| fault.to_string()),
+        None => Some(format!("no node yet: {}", app.node.why_none())),
+    };
+    let lease_left = status.as_ref().and_then(Status::lease_left).unwrap_or_default();
+    let days_left = identity.epoch_left().as_secs() / 86_400;
     html! {
         h2 { "Snowflake IDs" }
         table {
-            tr { th { "State" } (state(status.fault())) }
-            tr { th { "Node" } td { @if let Some(node) = status.node() { (node) } @else { "none" } } }
-            tr { th { "Lease" } td { (lease.as_deref().unwrap_or("none: the node is fixed")) } }
-            @if let Some(error) = status.last_store_error() { tr { th { "Store" } td.fault { (error) } } }
-            @for (fault, count) in [("Lost leases", status.lost_leases()), ("Store losses", status.store_losses())] {
-                @if count > 0 { tr { th { (fault) } td.fault { (count) } } }
+            tr { th { "State" } (state(fault)) }
+            @if identity.lease_length.is_some() { tr { th { "Service" } td { (identity.service) } } }
+            tr { th { "Host" } td { (identity.host) ", pid " (std::process::id()) } }
+            tr { th { "Store" } td { (identity.store) } }
+            tr {
+                th { "Node" }
+                td { @if let Some(node) = status.as_ref().and_then(Status::node) { (node) } @else { "none" } }
             }
+            @if let Some(length) = identity.lease_length {
+                tr { th { "Lease" } td { (format!("{:.1} s left of {length:?}", lease_left.as_secs_f64())) } }
+            }
+            @if let Some(status) = &status { (lease_faults(status)) }
             tr { th { "Layout" } td { (layout) } }
             tr { th { "Epoch" } td { (Utc(layout.epoch_millis())) } }
             tr { th { "Last day" } td { (Utc(layout.last_millis()).day()) ", in " (days_left) " days" } }
@@ -58,8 +67,62 @@ fn generator(app: &App) -> Markup {
     }
 }
 
-async fn segment_sections(segments: &Segments) -> Markup {
-    let table = tokio::time::timeout(ROWS_TIMEOUT, segments.rows_async()).await;
+fn lease_faults(status: &Status) -> Markup {
+    let counts = [
+        ("Failed renewals", status.failed_renewals()),
+        ("Lost leases", status.lost_leases()),
+        ("Node changes", status.node_changes()),
+        ("Store losses", status.store_losses()),
+    ];
+    html! {
+        @if let Some(error) = status.last_store_error() { tr { th { "Last renewal" } td.fault { (error) } } }
+        @for (fault, count) in counts { @if count > 0 { tr { th { (fault) } td.fault { (count) } } } }
+    }
+}
+
+async fn fleet_section(app: &App) -> Markup {
+    let Some(view) = &app.fleet else { return html! {} };
+    let status = app.node.status();
+    let listing = tokio::time::timeout(PATIENCE, view.listing(&app.identity.service, status.as_ref())).await;
+    html! {
+        h2 #nodes { "Nodes of service " (app.identity.service) }
+        @match listing {
+            Ok(Ok(fleet)) => (members(&fleet, status.as_ref().and_then(Status::node))),
+            Ok(Err(error)) => p.fault { (error) },
+            Err(_) => p.fault { "The store didn't answer within a second." },
+        }
+    }
+}
+
+fn members(fleet: &Fleet, own_node: Option<u64>) -> Markup {
+    // A reservation can have thousands of nodes, so it gets one row.
+    let same_reservation = |a: &Member, b: &Member| {
+        a.reserved_for.is_some() && a.reserved_for == b.reserved_for && a.node.checked_add(1) == Some(b.node)
+    };
+    html! {
+        section { table {
+            tr { @for heading in ["Node", "State", "Reserved until", "Host", "IP", "PID", "Note"] { th { (heading) } } }
+            @for run in fleet.nodes.chunk_by(same_reservation) {
+                @let member = &run[0];
+                tr {
+                    td { (member.node) @if let [_, .., last] = run { " to " (last.node) } }
+                    @for cell in &member.cells()[1..] { td { (cell) } }
+                    td.fault[member.far_ahead] {
+                        @if Some(member.node) == own_node { "this server " }
+                        (member.remark().unwrap_or_default())
+                    }
+                }
+            }
+        } }
+        p { "As of " (fleet.now) "." }
+    }
+}
+
+async fn segment_sections(app: &App) -> Markup {
+    let Some(segments) = &app.segments else {
+        return html! { h2 { "Segments" } p { "Off. Turn them on with " code { "--segments URL" } "." } };
+    };
+    let table = tokio::time::timeout(PATIENCE, app.rows.rows(segments)).await;
     html! {
         h2 #cache { "Segment buffers" }
         (buffers(&segments.open_tags()))

@@ -2,13 +2,57 @@
 
 use std::fmt::Display;
 
-use axum::Json;
 use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use floeid_cluster::segment::{self, ErrorKind};
+use prometheus_client::metrics::counter::Counter;
 use serde_json::json;
+
+/// Every code that a route other than a probe can refuse with.
+const COUNTED_CODES: [&str; 16] = [
+    "abandoned",
+    "bad_request",
+    "clock_fault",
+    "database_unavailable",
+    "invalid_row",
+    "lease_expired",
+    "max_id_went_back",
+    "method_not_allowed",
+    "no_node",
+    "not_found",
+    "outside_epoch",
+    "segments_off",
+    "tag_exhausted",
+    "unauthorized",
+    "unavailable",
+    "unknown_tag",
+];
+
+/// A refusal's code, carried on its response so that it can be counted.
+#[derive(Clone, Copy)]
+struct Code(&'static str);
+
+/// How often each code was given. All are there from the start, as Prometheus can't see a counter's first step up
+/// unless it has seen the 0.
+#[derive(Default)]
+pub struct Refusals([Counter; COUNTED_CODES.len()]);
+
+impl Refusals {
+    /// Does nothing for a response that is no refusal.
+    pub fn count(&self, response: &Response) {
+        let Some(Code(given)) = response.extensions().get() else { return };
+        if let Some((_, counter)) = self.iter().find(|(code, _)| code == given) {
+            counter.inc();
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, &Counter)> {
+        COUNTED_CODES.into_iter().zip(&self.0)
+    }
+}
 
 pub struct Refusal {
     status: StatusCode,
@@ -35,6 +79,11 @@ impl Refusal {
         Self::new(StatusCode::NOT_FOUND, "not_found", message)
     }
 
+    pub fn no_status_route() -> Self {
+        let message = "this address has only /, /metrics, /healthz and /readyz; IDs are served at the one of --listen";
+        Self::new(StatusCode::NOT_FOUND, "not_found", message)
+    }
+
     pub fn wrong_method() -> Self {
         Self::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "this route doesn't take that method; use GET")
     }
@@ -45,6 +94,14 @@ impl Refusal {
 
     pub fn not_ready(message: impl Display) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", message)
+    }
+
+    pub fn no_node() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "no_node", "this server has no node yet; the status page says why")
+    }
+
+    pub fn stopping() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "stopping", "this server is about to stop; use another")
     }
 
     pub fn abandoned() -> Self {
@@ -105,6 +162,7 @@ impl IntoResponse for Refusal {
             StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))]),
             _ => None,
         };
-        (self.status, header, Json(json!({ "error": self.code, "message": self.message }))).into_response()
+        let body = Json(json!({ "error": self.code, "message": self.message }));
+        (self.status, header, Extension(Code(self.code)), body).into_response()
     }
 }

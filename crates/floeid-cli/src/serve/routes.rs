@@ -2,9 +2,10 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
-use axum::http::header::CACHE_CONTROL;
+use axum::http::header::{CACHE_CONTROL, CONNECTION};
 use axum::http::{HeaderValue, Request, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
@@ -16,57 +17,80 @@ use super::client::Client;
 use super::issuing::IdRoute;
 use super::refusal::Refusal;
 use super::token::Token;
-use super::{api, health, leaf, leaf_paths, metrics, page};
+use super::{api, health, leaf, leaf_paths, metrics, openapi, page};
 
-/// Probes can't always carry a token.
-const OPEN_PATHS: [&str; 2] = ["/healthz", "/readyz"];
+/// They can't always carry a token, and their 503s turn no client away.
+const PROBES: [&str; 2] = ["/healthz", "/readyz"];
 const LEAF_PAGES: [&str; 3] = ["decodeSnowflakeId", "cache", "db"];
 
 pub struct Routes {
     app: Arc<App>,
     token: Option<Token>,
+    issues_ids: bool,
+    client_timeout: Duration,
     /// Everything but the [`IdRoute`]s.
     router: Router,
 }
 
 impl Routes {
-    pub fn new(app: Arc<App>, token: Option<Token>) -> Self {
-        let mut router = Router::new()
-            .route("/v1/decode/{id}", get(api::decode))
-            .route("/healthz", get(health::alive))
-            .route("/readyz", get(health::ready))
-            .route("/metrics", get(metrics::scrape))
-            .route("/", get(page::show));
+    pub fn all(app: Arc<App>, token: Option<Token>, client_timeout: Duration) -> Self {
+        let description = openapi::describe(&app.identity.service, token.is_some());
+        let mut router =
+            status_routes().route("/v1/decode/{id}", get(api::decode)).route("/openapi.json", get(description));
         for (name, handler) in LEAF_PAGES.into_iter().zip([any(leaf::decode), any(page::show), any(page::show)]) {
             router = router.route(&format!("/{name}"), handler);
         }
-        let router = router.fallback(async || Refusal::no_route());
-        let router = router.method_not_allowed_fallback(async || Refusal::wrong_method());
-        Self { router: router.with_state(Arc::clone(&app)), app, token }
+        let router = finish(router, Refusal::no_route, &app);
+        Self { app, token, issues_ids: true, client_timeout, router }
     }
 
-    pub async fn answer(
-        self: Arc<Self>,
-        mut request: Request<Incoming>,
-        client: Client,
-    ) -> Result<Response, Infallible> {
-        let path = request.uri().path();
-        let admits = |token: &Token| token.is_in(request.headers()) || OPEN_PATHS.contains(&path);
-        let mut response = if !self.token.as_ref().is_none_or(admits) {
+    /// The routes of `--status-listen`.
+    pub fn status_only(app: Arc<App>, client_timeout: Duration) -> Self {
+        let router = finish(status_routes(), Refusal::no_status_route, &app);
+        Self { app, token: None, issues_ids: false, client_timeout, router }
+    }
+
+    pub async fn answer(self: Arc<Self>, request: Request<Incoming>, client: Client) -> Result<Response, Infallible> {
+        let (mut request, body) = request.into_parts();
+        let path = request.uri.path();
+        let is_probe = PROBES.contains(&path);
+        let mut response = if !is_probe && self.token.as_ref().is_some_and(|token| !token.is_in(&request.headers)) {
             Refusal::unauthorized().into_response()
-        } else if let Some(route) = IdRoute::at(path).or_else(|| IdRoute::loosely_at(path)) {
-            route.answer(&self.app, request.method(), request.uri(), &client).await.into_response()
+        } else if self.issues_ids
+            && let Some(route) = IdRoute::at(path).or_else(|| IdRoute::loosely_at(path))
+        {
+            route.answer(&self.app, &request, body, &client, self.client_timeout).await.into_response()
         } else {
-            if let Some(uri) = plain_leaf_page(request.uri()) {
-                *request.uri_mut() = uri;
+            if let Some(uri) = plain_leaf_page(&request.uri) {
+                request.uri = uri;
             }
             // Boxed, because every connection keeps room for this function's future.
-            Box::pin(self.router.clone().call(request)).await?
+            Box::pin(self.router.clone().call(Request::from_parts(request, body))).await?
         };
+        if self.issues_ids && !is_probe {
+            self.app.refusals.count(&response);
+        }
         // An ID that a cache replays is a duplicate.
         response.headers_mut().insert(CACHE_CONTROL, const { HeaderValue::from_static("no-store") });
+        if self.app.is_stopping() {
+            // A client that kept its connection would be cut off at the end, perhaps just as it sends a request.
+            response.headers_mut().insert(CONNECTION, const { HeaderValue::from_static("close") });
+        }
         Ok(response)
     }
+}
+
+fn status_routes() -> Router<Arc<App>> {
+    Router::new()
+        .route("/healthz", get(health::alive))
+        .route("/readyz", get(health::ready))
+        .route("/metrics", get(metrics::scrape))
+        .route("/", get(page::show))
+}
+
+fn finish(router: Router<Arc<App>>, no_route: fn() -> Refusal, app: &Arc<App>) -> Router {
+    let router = router.fallback(async move || no_route());
+    router.method_not_allowed_fallback(async || Refusal::wrong_method()).with_state(Arc::clone(app))
 }
 
 /// The plain spelling of a request for one of [`LEAF_PAGES`].

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::time::{Duration, SystemTime};
 
 use floeid::Layout;
+use serde_json::json;
 
 use crate::sandbox::Sandbox;
 
@@ -84,6 +85,28 @@ fn reserved_nodes_are_listed_and_left_alone_until_their_ids_are_past() {
     sandbox.run(&format!("nodes unreserve 0-5 --used-until 2090-01-01 {store}")).assert_refused(0, "after 2090-01-01");
     sandbox.run(&format!("nodes unreserve 0-5 {store}")).assert_refused(0, "no reserved node");
     sandbox.run(&format!("gen --nodes 0-1 --lease 1s {store}")).assert_refused(1, "no free node");
+}
+
+#[test]
+fn nodes_are_listed_as_json_and_those_far_ahead_are_marked() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.run("nodes --json").json()[0]["nodes"], json!([]));
+    sandbox.run("nodes reserve 0-1 --for Java");
+    sandbox.run("nodes unreserve 1 --used-until 2090-01-01");
+    sandbox.run("gen").clean();
+
+    let listing = sandbox.run("nodes --json").json().remove(0);
+    let node = |node, state, until: Option<&str>, purpose: Option<&str>| {
+        json!({"node": node, "state": state, "reserved_until": until, "far_ahead": until.is_some(),
+               "host": null, "ip": null, "pid": null, "reserved_for": purpose})
+    };
+    assert_eq!(listing["service"], "default");
+    assert_eq!(listing["nodes"][0], node(0, "reserved", None, Some("Java")));
+    assert_eq!(listing["nodes"][1], node(1, "released", Some("2090-01-01T00:00:00.000Z"), None));
+    assert_eq!(listing["nodes"][2]["far_ahead"], false);
+    let marked: Vec<_> = sandbox.run("nodes").clean().lines().map(|line| line.contains("far ahead")).collect();
+    assert_eq!(marked, [false, false, true, false]);
+    sandbox.run("nodes --json unreserve 0").assert_refused(2, "--json is for the list");
 }
 
 #[test]

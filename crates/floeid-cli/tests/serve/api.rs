@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::server::Home;
+use floeid::{Encoding, Id};
+
+use crate::server::{Home, read_to_end};
 use crate::support::eventually;
 
 #[test]
@@ -21,6 +23,59 @@ fn snowflakes_are_rising_strings() {
     let decoded = server.get(&format!("/v1/decode/{id}"));
     assert_eq!(decoded.json()["node"], 7);
     assert_eq!(decoded.text, home.run(&["decode", "--json", &id]).out.trim());
+}
+
+#[test]
+fn ids_are_written_and_read_in_the_encoding_asked_for() {
+    let home = Home::new();
+    let server = home.serve_orders("100");
+    for &encoding in Encoding::ALL {
+        let before = server.get("/v1/ids").ids()[0];
+        let text = server.get(&format!("/v1/ids?encoding={encoding}")).json()["ids"][0].as_str().unwrap().to_owned();
+        let id = Id::parse(&text, encoding).unwrap();
+        assert!((before + 1..server.get("/v1/ids").ids()[0]).contains(&id.into()), "{encoding}");
+        assert_eq!(server.get(&format!("/v1/decode/{text}?encoding={encoding}")).json()["id"], id.to_string());
+    }
+    let padded = server.post("/v1/segments/orders", r#"{"encoding":"Base62","count":2}"#);
+    assert_eq!(padded.text, r#"{"ids":["00000000001","00000000002"]}"#);
+    assert!(server.get("/v1/ids?encoding=base64").refused(400, "bad_request").contains("base62"));
+}
+
+#[test]
+fn a_post_may_carry_its_parameters_in_the_body() {
+    let home = Home::new();
+    let server = home.serve(&["--client-timeout", "1s"]);
+    for body in [r#"{"count":5}"#, "\u{feff} {\"count\": \"5\", \"x\": []}\r\n", r#"{"count":5.0}"#, "a=b&count=5"] {
+        assert_eq!(server.post("/v1/ids", body).ids().len(), 5, "{body}");
+    }
+    for body in ["", "{}", "null", r#"{"count":null}"#, "any text", &"{".repeat(5000)] {
+        assert_eq!(server.post("/v1/ids", body).ids().len(), 1, "{body}");
+    }
+    assert_eq!(server.post("/v1/ids?count=2", r#"{"count":5}"#).ids().len(), 2);
+    for (body, cause) in [
+        (r#"{"count":5"#, "can't be read"),
+        ("'{count:5}'", "can't be read"),
+        ("--x\r\nContent-Disposition: form-data; name=\"count\"\r\n\r\n5\r\n--x--", "multipart"),
+        (r#"{"count":1.5}"#, "1 to 10000"),
+        (r#"{"count":-1}"#, "1 to 10000"),
+        (r#"{"count":1e300}"#, "1 to 10000"),
+    ] {
+        assert!(server.post("/v1/ids", body).refused(400, "bad_request").contains(cause), "{body}");
+    }
+    let unfinished = server.connect("POST /v1/ids HTTP/1.1\r\ncontent-length: 11\r\n\r\n{");
+    assert!(read_to_end(unfinished).starts_with("HTTP/1.1 400"));
+}
+
+#[test]
+fn a_request_for_another_service_is_refused() {
+    let home = Home::new();
+    let server = home.serve(&["--service", "orders"]);
+    server.get("/v1/ids?service=Orders").ids();
+    let in_the_body = server.post("/v1/ids?service=orders", r#"{"service":"users"}"#);
+    for reply in [server.get("/v1/ids?service=users"), server.get("/v1/ids?service="), in_the_body] {
+        assert!(reply.refused(400, "bad_request").contains("service orders only"));
+    }
+    assert_eq!(server.get("/openapi.json").json()["components"]["schemas"]["Service"]["enum"][0], "orders");
 }
 
 #[test]

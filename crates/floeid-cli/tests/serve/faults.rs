@@ -3,12 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::server::{Home, Reply, Running, read_to_end};
+use crate::server::{Home, read_to_end};
 use crate::support::{Proxy, Server, eventually, execute, fresh_database, skip};
-
-fn await_status(server: &Running, path: &str, status: u16) -> Reply {
-    eventually(&format!("{status} from {path}"), || Some(server.get(path)).filter(|reply| reply.status == status))
-}
 
 fn libfaketime() -> Option<PathBuf> {
     let folders = fs::read_dir("/usr/lib").into_iter().flatten().flatten();
@@ -33,7 +29,7 @@ fn a_clock_that_steps_back_gives_503_until_it_returns() {
     let before = server.get("/v1/ids").ids();
 
     set_offset("-3600");
-    let reply = await_status(&server, "/v1/ids", 503);
+    let reply = server.await_status("/v1/ids", 503);
     reply.refused(503, "clock_fault");
     assert!((3500..=3601).contains(&reply.header("retry-after").parse::<u64>().unwrap()), "{reply:?}");
     server.get("/api/snowflake/get/k").refused(500, "clock_fault");
@@ -44,7 +40,7 @@ fn a_clock_that_steps_back_gives_503_until_it_returns() {
     server.await_log("no Snowflake ID can be issued");
 
     set_offset("+0");
-    await_status(&server, "/readyz", 200);
+    server.await_status("/readyz", 200);
     assert!(server.get("/v1/ids").ids() > before);
 }
 
@@ -53,11 +49,11 @@ fn a_lease_that_runs_out_gives_503_until_the_store_returns() {
     let Some(url) = Server::Postgres.url().map(|url| fresh_database(&url)) else { return };
     let (home, proxy) = (Home::new(), Proxy::new(&url));
     let server = home.serve(&["--store", proxy.url(), "--lease", "1s"]);
-    let before = await_status(&server, "/v1/ids", 200).ids();
+    let before = server.await_status("/v1/ids", 200).ids();
 
     proxy.cut();
     server.await_log("can't renew the lease");
-    await_status(&server, "/readyz", 503);
+    server.await_status("/readyz", 503);
     let reply = server.get("/v1/ids?count=5");
     reply.refused(503, "lease_expired");
     assert_eq!(reply.header("retry-after"), "1");
@@ -65,10 +61,26 @@ fn a_lease_that_runs_out_gives_503_until_the_store_returns() {
     assert!(!server.get("/").text.contains(&password) && !server.log().contains(&password));
 
     server.await_log("ERROR floeid::lease: the lease has ended");
-    assert!(server.metric("floeid_lost_leases_total") >= Some(1.0));
+    for name in ["lost_leases_total", "failed_renewals_total", r#"refusals_total{code="lease_expired"}"#] {
+        assert!(server.metric(&format!("floeid_{name}")) >= Some(1.0), "{name}");
+    }
+    assert!(server.get("/").text.contains("asked while renewals fail"));
 
     proxy.restore();
-    assert!(await_status(&server, "/v1/ids", 200).ids() > before);
+    assert!(server.await_status("/v1/ids", 200).ids() > before);
+    assert_eq!(server.metric("floeid_node_changes_total"), Some(0.0));
+}
+
+#[test]
+fn a_move_to_another_node_is_counted() {
+    let home = Home::new();
+    let server = home.serve(&["--lease", "500ms"]);
+    server.signal(libc::SIGSTOP);
+    eventually("the lease ends", || home.run(&["nodes"]).out.contains("expired").then_some(()));
+    let _successor = home.serve(&["--nodes", "0"]);
+    server.signal(libc::SIGCONT);
+    eventually("it moves", || server.metric("floeid_node").filter(|node| *node != 0.0));
+    eventually("it is counted", || server.metric("floeid_node_changes_total").filter(|changes| *changes == 1.0));
 }
 
 #[test]
@@ -92,10 +104,10 @@ fn a_database_that_is_down_holds_up_only_its_empty_tags() {
         assert!(reply.contains(" 503 ") && reply.contains("retry-after: 1") && reply.contains("database_unavailable"));
     }
     assert_eq!(server.get("/readyz").status, 200);
-    await_status(&server, "/readyz?tag=orders", 503);
+    server.await_status("/readyz?tag=orders", 503);
 
     proxy.restore();
-    await_status(&server, "/readyz?tag=orders", 200);
+    server.await_status("/readyz?tag=orders", 200);
     assert!(server.get("/v1/segments/orders").ids() > vec![100]);
 }
 
@@ -110,7 +122,7 @@ fn a_tag_is_ready_only_if_it_has_an_id_to_give() {
         std::thread::sleep(std::time::Duration::from_millis(600));
     }
     execute(&home.database(), "UPDATE leaf_alloc SET max_id = 1");
-    await_status(&server, "/readyz?tag=orders", 200);
+    server.await_status("/readyz?tag=orders", 200);
     assert_eq!(server.get("/v1/segments/orders").ids(), [1], "the probe used an ID");
 }
 
@@ -120,7 +132,7 @@ fn a_restored_database_is_refused_with_the_reason() {
     let server = home.serve_orders("100");
     assert_eq!(server.get("/v1/segments/orders?count=5").ids(), [1, 2, 3, 4, 5]);
     execute(&home.database(), "UPDATE leaf_alloc SET max_id = 1");
-    let message = await_status(&server, "/v1/segments/orders", 500).refused(500, "max_id_went_back");
+    let message = server.await_status("/v1/segments/orders", 500).refused(500, "max_id_went_back");
     assert!(message.contains("from 101 to 1"), "{message}");
     server.await_log("went back");
 }

@@ -37,6 +37,11 @@ fn a_start_that_cannot_work_says_why() {
         (&["--listen", "8080"], 2, "a host and a port"),
         (&["--listen", "127.0.0.1:0", "--token", " "], 2, "token is empty"),
         (&["--listen", "127.0.0.1:0", "--client-timeout", "0"], 2, "100ms to 1h"),
+        (&["--listen", "127.0.0.1:0", "--status-listen", &server.address], 1, "another --status-listen"),
+        (&["--listen", "127.0.0.1:0", "--drain-delay", "5"], 2, "with a unit"),
+        (&["--listen", "127.0.0.1:0", "--wait-for-store", "--node", "1"], 2, "no store to wait for"),
+        (&["--listen", "127.0.0.1:0", "--wait-for-store", "--layout", "twitter"], 1, "uses the layout"),
+        (&["--listen", "127.0.0.1:0", "--wait-for-store", "--lease", "1ms"], 2, "out of range"),
         (&["--listen", "127.0.0.1:0", "--segments", "ids.db"], 2, "sqlite:"),
     ] {
         let outcome = home.run(&[&["serve"], args].concat());
@@ -83,4 +88,20 @@ fn a_second_signal_cuts_the_drain_short() {
     server.signal(libc::SIGTERM);
     assert_eq!(server.wait().code(), Some(0));
     assert!(!server.log().contains("still open after"), "{}", server.log());
+}
+
+#[test]
+fn during_the_drain_delay_it_serves_but_is_not_ready() {
+    let home = Home::new();
+    let mut server = home.serve(&["--drain-delay", "1h"]);
+    assert_eq!(server.get("/v1/ids").header("connection"), "");
+    server.signal(libc::SIGTERM);
+    server.await_status("/readyz", 503).refused(503, "stopping");
+    let reply = server.get("/v1/ids");
+    assert_eq!((reply.ids().len(), reply.header("connection")), (1, "close"));
+    assert_eq!(server.get("/healthz").status, 200);
+
+    server.signal(libc::SIGTERM);
+    assert_eq!(server.wait().code(), Some(0));
+    assert!(server.log().contains("released the node"), "{}", server.log());
 }

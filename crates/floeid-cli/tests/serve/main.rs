@@ -13,4 +13,5 @@ mod lifecycle;
 mod limits;
 mod monitoring;
 mod server;
+mod starting;
 mod upgrade;

@@ -8,6 +8,7 @@ use std::process::{Child, Command, ExitStatus, Output};
 
 use serde_json::Value;
 use tempfile::TempDir;
+use ureq::AsSendBody;
 use ureq::http::{HeaderMap, Request};
 
 use crate::support::{PATIENCE, eventually};
@@ -58,6 +59,15 @@ impl Home {
     }
 
     pub fn start(&self, command: &mut Command) -> Running {
+        self.start_until(command, "listening on")
+    }
+
+    /// Doesn't wait for the claim.
+    pub fn begin_to_serve(&self, args: &[&str]) -> Running {
+        self.start_until(self.floeid(&["serve", "--listen", "127.0.0.1:0"]).args(args), "starting on")
+    }
+
+    fn start_until(&self, command: &mut Command, words: &str) -> Running {
         let log = self.path(&crate::support::unique_name("log"));
         let process = command.stderr(File::create(&log).unwrap()).spawn().unwrap();
         let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
@@ -65,7 +75,7 @@ impl Home {
         let mut server = Running { process, log, address: String::new(), agent };
         server.address = eventually("the server listens", || {
             assert_eq!(server.process.try_wait().unwrap(), None, "{}", server.log());
-            Some(server.log().split_once("listening on http://")?.1.split_once(' ')?.0.to_owned())
+            server.address_after(words)
         });
         server
     }
@@ -90,10 +100,31 @@ impl Running {
         self.send("GET", path, &[])
     }
 
+    pub fn post(&self, path: &str, body: &str) -> Reply {
+        self.exchange(&self.address, "POST", path, &[], body)
+    }
+
+    /// Asks at the address of `--status-listen`.
+    pub fn get_status(&self, path: &str) -> Reply {
+        self.exchange(&self.address_after("status and metrics on").unwrap(), "GET", path, &[], ())
+    }
+
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)]) -> Reply {
-        let request = Request::builder().method(method).uri(format!("http://{}{path}", self.address));
+        self.exchange(&self.address, method, path, headers, ())
+    }
+
+    pub fn await_status(&self, path: &str, status: u16) -> Reply {
+        eventually(&format!("{status} from {path}"), || Some(self.get(path)).filter(|reply| reply.status == status))
+    }
+
+    fn address_after(&self, words: &str) -> Option<String> {
+        Some(self.log().split_once(&format!("{words} http://"))?.1.split_once(' ')?.0.to_owned())
+    }
+
+    fn exchange(&self, to: &str, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsSendBody) -> Reply {
+        let request = Request::builder().method(method).uri(format!("http://{to}{path}"));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-        let (head, mut body) = self.agent.run(request.body(()).unwrap()).unwrap().into_parts();
+        let (head, mut body) = self.agent.run(request.body(body).unwrap()).unwrap().into_parts();
         let reply = Reply { status: head.status.as_u16(), headers: head.headers, text: body.read_to_string().unwrap() };
         assert_eq!(reply.header("cache-control"), "no-store", "{path}");
         reply

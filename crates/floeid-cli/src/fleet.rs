@@ -1,0 +1,93 @@
+//! Who holds which node of a service, the same for `floeid nodes` and the status page.
+
+use std::time::Instant;
+
+use floeid::Store;
+use floeid::store::{Holder, Record, Service, StoreError};
+use serde::Serialize;
+
+use crate::utc::Utc;
+
+/// Usual leases last seconds. A node that is taken for longer than this stays out of use long after its holder stops.
+const FAR_AHEAD_MILLIS: u64 = 10 * 60_000;
+
+/// Its fields are the keys of `floeid nodes --json`.
+#[derive(Serialize)]
+pub struct Fleet {
+    service: String,
+    /// By the store's clock, if it has one.
+    pub now: Utc,
+    pub nodes: Vec<Member>,
+}
+
+#[derive(Serialize)]
+pub struct Member {
+    pub node: u64,
+    state: &'static str,
+    /// `None` for a node that is set aside, which has no end.
+    reserved_until: Option<Utc>,
+    pub far_ahead: bool,
+    host: Option<String>,
+    ip: Option<String>,
+    pid: Option<u32>,
+    pub reserved_for: Option<String>,
+}
+
+impl Fleet {
+    /// Only reads the store.
+    pub fn read(store: &mut dyn Store, service: &Service, deadline: Instant) -> Result<Self, StoreError> {
+        let mut records = store.list(service, deadline)?;
+        records.sort_by_key(Record::node);
+        // A service that was never used may have no table to ask the time beside.
+        let store_time = if records.is_empty() { None } else { store.clock_millis(service, deadline)? };
+        let now = store_time.map_or_else(Utc::now, Utc);
+        let nodes = records.iter().map(|record| Member::new(record, now.0)).collect();
+        Ok(Self { service: service.to_string(), now, nodes })
+    }
+}
+
+impl Member {
+    fn new(record: &Record, now: u64) -> Self {
+        let reserved_for = record.reserved_for();
+        let holder = record.holder().filter(|_| reserved_for.is_none());
+        let until = reserved_for.is_none().then(|| record.reserved_until_millis());
+        let state = match (holder, until) {
+            (_, None) => "reserved",
+            (Some(_), Some(until)) if until >= now => "held",
+            (Some(_), Some(_)) => "expired",
+            (None, Some(until)) if until >= now => "released",
+            (None, Some(_)) => "free",
+        };
+        let text = |field: fn(&Holder) -> &str| holder.map(field).filter(|text| !text.is_empty()).map(str::to_owned);
+        Self {
+            node: record.node(),
+            state,
+            reserved_until: until.map(Utc),
+            far_ahead: until.is_some_and(|until| until.saturating_sub(now) > FAR_AHEAD_MILLIS),
+            host: text(Holder::host),
+            ip: text(Holder::ip),
+            pid: holder.map(Holder::pid),
+            reserved_for,
+        }
+    }
+
+    /// The node, its state, the end of its time, and its holder's host, address and pid.
+    pub fn cells(&self) -> [String; 6] {
+        let cells = [
+            Some(self.node.to_string()),
+            Some(self.state.to_owned()),
+            self.reserved_until.map(|until| until.to_string()),
+            self.host.clone(),
+            self.ip.clone(),
+            self.pid.map(|pid| pid.to_string()),
+        ];
+        cells.map(|cell| cell.unwrap_or_else(|| "-".to_owned()))
+    }
+
+    pub fn remark(&self) -> Option<String> {
+        match &self.reserved_for {
+            Some(purpose) => Some(format!("for {purpose}")),
+            None => self.far_ahead.then(|| "far ahead: a long lease, borrowed time or a wrong clock".to_owned()),
+        }
+    }
+}
