@@ -1,0 +1,148 @@
+# Each test has a server `bad` that must raise the alert, and a server `good`, close to it, that must not.
+rule_files: [alerts.yml]
+tests:
+  - name: a server that stops answering, but no other program
+    interval: 1m
+    input_series:
+      - {series: 'up{job="ids", instance="bad"}', values: 1 0x10}
+      - {series: 'floeid_ready{job="ids", instance="bad"}', values: 1 stale}
+      - {series: 'up{job="ids", instance="good"}', values: 1x9 0}
+      - {series: 'floeid_ready{job="ids", instance="good"}', values: 1x9 stale}
+      - {series: 'up{job="web", instance="other"}', values: 1 0x10}
+    alert_rule_test:
+      - alertname: FloeidDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: ids, instance: bad}
+            exp_annotations: {summary: "bad doesn't answer Prometheus."}
+
+  - name: not ready for longer than a start takes
+    interval: 1m
+    input_series:
+      - {series: 'floeid_ready{instance="bad"}', values: 1 0 0}
+      - {series: 'floeid_ready{instance="good"}', values: 1 1 0}
+    alert_rule_test:
+      - alertname: FloeidNotReady
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad}
+            exp_annotations: {summary: "bad can't issue Snowflake IDs. Its status page says why."}
+
+  - name: one node twice in a service, but not in two services
+    interval: 1m
+    input_series:
+      - {series: 'floeid_node{job="bad", instance="a", pod="a"}', values: 7x3}
+      - {series: 'floeid_node{job="bad", instance="b", pod="b"}', values: 7x3}
+      - {series: 'floeid_node{job="good", instance="c"}', values: 7x3}
+      - {series: 'floeid_node{job="good", instance="d"}', values: 8x3}
+    alert_rule_test:
+      - alertname: FloeidNodeShared
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: bad, floeid_node: "7"}
+            exp_annotations: {summary: "Several servers have node 7, so IDs can repeat. Give them one --store."}
+
+  - name: a store that lost writes lately
+    interval: 1m
+    input_series:
+      - {series: 'floeid_store_losses_total{instance="bad"}', values: 0x38 1 1}
+      - {series: 'floeid_store_losses_total{instance="good"}', values: 0 1x39}
+    alert_rule_test:
+      - alertname: FloeidStoreLostWrites
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad}
+            exp_annotations: {summary: "The store of bad lost writes. Look for a failover, a restore or a flush."}
+
+  - name: lasting refusals that are the server's fault
+    interval: 1m
+    input_series:
+      - {series: 'floeid_refusals_total{instance="bad", code="lease_expired"}', values: 0+5x10}
+      - {series: 'floeid_refusals_total{instance="good", code="unknown_tag"}', values: 0+5x10}
+      - {series: 'floeid_refusals_total{instance="good", code="clock_fault"}', values: 0x8 5 5}
+    alert_rule_test:
+      - alertname: FloeidRefusesRequests
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad, code: lease_expired}
+            exp_annotations: {summary: "bad keeps refusing requests with lease_expired."}
+
+  - name: renewals that keep failing
+    interval: 1m
+    input_series:
+      - {series: 'floeid_failed_renewals_total{instance="bad"}', values: 0+1x10}
+      - {series: 'floeid_failed_renewals_total{instance="good"}', values: 0x8 4 4}
+    alert_rule_test:
+      - alertname: FloeidRenewalsFail
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations: {summary: "bad keeps failing to renew its lease. Check the store, and the clocks."}
+
+  - name: a long lease that is more than half gone
+    interval: 1m
+    input_series:
+      - {series: 'floeid_lease_left_seconds{instance="bad"}', values: 1320-60x2}
+      - {series: 'floeid_lease_length_seconds{instance="bad"}', values: 3600x2}
+      - {series: 'floeid_ready{instance="bad"}', values: 1x2}
+      - {series: 'floeid_lease_left_seconds{instance="good"}', values: 6.7 6.7 6.7}
+      - {series: 'floeid_lease_length_seconds{instance="good"}', values: 10x2}
+      - {series: 'floeid_ready{instance="good"}', values: 1x2}
+    alert_rule_test:
+      - alertname: FloeidLeaseRunsOut
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations: {summary: "bad stops issuing in 20m 0s unless its store comes back."}
+
+  - name: a lost lease or another node, but not a restart
+    interval: 1m
+    input_series:
+      - {series: 'floeid_lost_leases_total{instance="bad"}', values: 0 1 1}
+      - {series: 'floeid_node_changes_total{instance="bad"}', values: 0 1 1}
+      - {series: 'floeid_node_changes_total{instance="moved"}', values: 0 0 1}
+      - {series: 'floeid_lost_leases_total{instance="good"}', values: 3 0 0}
+    alert_rule_test:
+      - alertname: FloeidLeaseLost
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations: {summary: "bad lost its lease or its node. If that recurs, give a longer --lease."}
+          - exp_labels: {severity: warning, instance: moved}
+            exp_annotations: {summary: "moved lost its lease or its node. If that recurs, give a longer --lease."}
+
+  - name: a clock that went back lately
+    interval: 1m
+    input_series:
+      - {series: 'floeid_clock_backward_steps_total{instance="bad"}', values: 0 0 1}
+      - {series: 'floeid_clock_backward_steps_total{instance="good"}', values: 1 1 1}
+    alert_rule_test:
+      - alertname: FloeidClockWentBack
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations: {summary: "The clock of bad went back. Have it slewed, not stepped."}
+
+  - name: a tag that can't be refilled
+    interval: 1m
+    input_series:
+      - {series: 'floeid_segment_failed_fetches_total{instance="bad", tag="orders"}', values: 0+3x10}
+      - {series: 'floeid_segment_failed_fetches_total{instance="good", tag="orders"}', values: 0x8 3 3}
+    alert_rule_test:
+      - alertname: FloeidSegmentFetchesFail
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad, tag: orders}
+            exp_annotations: {summary: "bad can't refill the tag orders, and serves it only until its buffer is empty."}
+
+  - name: a layout in its last year
+    interval: 1m
+    input_series:
+      - {series: 'floeid_epoch_left_seconds{instance="bad"}', values: "31000000"}
+      - {series: 'floeid_epoch_left_seconds{instance="good"}', values: "32000000"}
+    alert_rule_test:
+      - alertname: FloeidEpochEnds
+        eval_time: 0m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations: {summary: "The layout of bad runs out within a year. Its status page has the day."}

@@ -1,0 +1,82 @@
+# Prometheus alert rules for `floeid serve`. Name this file under `rule_files`, or copy its groups into a
+# PrometheusRule. `promtool test rules deploy/alerts.test.yml` tests them.
+groups:
+  - name: floeid
+    rules:
+      - alert: FloeidDown
+        # A server is recognised by its metrics, so the rule works whatever its job is called.
+        expr: up == 0 and on (job, instance) present_over_time(floeid_ready[1d])
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} doesn't answer Prometheus."
+
+      - alert: FloeidNotReady
+        expr: floeid_ready == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} can't issue Snowflake IDs. Its status page says why."
+
+      - alert: FloeidNodeShared
+        # Servers whose labels differ only in `instance` and `pod` are taken for one service.
+        expr: count_values without (instance, pod) ("floeid_node", floeid_node) > 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Several servers have node {{ $labels.floeid_node }}, so IDs can repeat. Give them one --store."
+
+      - alert: FloeidStoreLostWrites
+        expr: increase(floeid_store_losses_total[30m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The store of {{ $labels.instance }} lost writes. Look for a failover, a restore or a flush."
+
+      - alert: FloeidRefusesRequests
+        # The other codes are the client's fault.
+        expr: rate(floeid_refusals_total{code!~"abandoned|bad_request|method_not_allowed|not_found|segments_off|unauthorized|unknown_tag"}[2m]) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} keeps refusing requests with {{ $labels.code }}."
+
+      - alert: FloeidRenewalsFail
+        # A restart of the store costs a few tries, which is what the lease is there for.
+        expr: increase(floeid_failed_renewals_total[2m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps failing to renew its lease. Check the store, and the clocks."
+
+      - alert: FloeidLeaseRunsOut
+        # A lease is renewed when a third of it has passed.
+        expr: floeid_lease_left_seconds < floeid_lease_length_seconds / 2 and floeid_ready == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} stops issuing in {{ $value | humanizeDuration }} unless its store comes back."
+
+      - alert: FloeidLeaseLost
+        expr: increase(floeid_lost_leases_total[15m]) > 0 or increase(floeid_node_changes_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} lost its lease or its node. If that recurs, give a longer --lease."
+
+      - alert: FloeidClockWentBack
+        expr: increase(floeid_clock_backward_steps_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The clock of {{ $labels.instance }} went back. Have it slewed, not stepped."
+
+      - alert: FloeidSegmentFetchesFail
+        expr: increase(floeid_segment_failed_fetches_total[2m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} can't refill the tag {{ $labels.tag }}, and serves it only until its buffer is empty."
+
+      - alert: FloeidEpochEnds
+        expr: floeid_epoch_left_seconds < 365 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "The layout of {{ $labels.instance }} runs out within a year. Its status page has the day."
