@@ -17,23 +17,41 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The start, included: Unix milliseconds or a date, in UTC unless it has an offset
-    #[arg(value_parser = values::unix_millis)]
-    from: i64,
+    /// The start, included: Unix milliseconds, a year, a month or a date, in UTC unless it has an offset
+    #[arg(value_parser = bound)]
+    from: Bound,
     /// The end, not included
-    #[arg(value_parser = values::unix_millis)]
-    to: i64,
+    #[arg(value_parser = bound)]
+    to: Bound,
     #[command(flatten)]
     layout: LayoutArgs,
 }
 
+#[derive(Clone, Copy)]
+struct Bound {
+    millis: i64,
+    /// The start of the year that a number such as 2030 names.
+    as_a_year: Option<i64>,
+}
+
+fn bound(text: &str) -> Result<Bound, String> {
+    let text = text.trim();
+    let first_day = |rest: &str| values::unix_millis(&format!("{text}{rest}")).ok();
+    let as_a_month = if text.len() == "2030-01".len() { first_day("-01") } else { None };
+    let millis = as_a_month.map_or_else(|| values::unix_millis(text), Ok)?;
+    Ok(Bound { millis, as_a_year: first_day("-01-01").filter(|_| text.len() == 4 && millis >= 1970) })
+}
+
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let layout = args.layout.resolve()?;
-    if args.from >= args.to {
+    // In `range 1000 2000` the first is no year, so neither is the second.
+    let has_years = !(1..1970).contains(&args.from.millis);
+    let [from, to] = [args.from, args.to].map(|bound| bound.as_a_year.filter(|_| has_years).unwrap_or(bound.millis));
+    if from >= to {
         return Err(failure::usage("FROM must be before TO, which is not included: for one day, give the next as TO"));
     }
     // No layout has IDs before 1970.
-    let [from, to] = [args.from, args.to].map(|millis| u64::try_from(millis).unwrap_or(0));
+    let [from, to] = [from, to].map(|millis| u64::try_from(millis).unwrap_or(0));
     let ids = layout.id_range(from..to).with_context(|| {
         let (first, last, unit) = (Utc(layout.epoch_millis()), Utc(layout.last_millis()), layout.unit());
         format!(

@@ -1,6 +1,9 @@
 //! `--layout` and `--epoch`.
 
+use std::sync::Once;
+
 use floeid::Layout;
+use tracing::warn;
 
 use super::values;
 use crate::failure;
@@ -18,11 +21,27 @@ pub struct LayoutArgs {
 impl LayoutArgs {
     pub fn resolve(&self) -> anyhow::Result<Layout> {
         let layout = self.layout.unwrap_or_default();
-        self.epoch.map_or(Ok(layout), |epoch| layout.with_epoch_millis(epoch)).map_err(failure::usage)
+        let layout = self.epoch.map_or(Ok(layout), |epoch| layout.with_epoch_millis(epoch)).map_err(failure::usage)?;
+        static TOLD: Once = Once::new();
+        TOLD.call_once(|| question_epoch(layout.epoch_millis()));
+        Ok(layout)
     }
 
     /// Whether the user said anything about the layout.
     pub fn is_given(&self) -> bool {
         self.layout.is_some() || self.epoch.is_some()
     }
+}
+
+/// Only a warning: IDs may already have been issued with such an epoch, and correcting it would change them.
+fn question_epoch(epoch: u64) {
+    let meant = match epoch {
+        1970..=2100 => format!("a year, write --epoch {epoch}-01-01"),
+        1_000_000_000..10_000_000_000 => format!("Unix seconds, write {epoch}000"),
+        _ => return,
+    };
+    warn!(
+        "the epoch {epoch} is read as milliseconds, so it is in 1970. If it is {meant}. Keep it for IDs that were \
+         issued with it"
+    );
 }

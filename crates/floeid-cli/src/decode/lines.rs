@@ -34,18 +34,19 @@ impl<R: Read> Lines<R> {
         // With that capacity it takes all the bytes. Malformed ones become U+FFFD, which is in no ID.
         let _ = self.decoder.decode_to_string(&self.bytes[..len], &mut text, ended);
 
-        for piece in text.split_inclusive(['\r', '\n']) {
-            if std::mem::replace(&mut self.after_cr, piece.ends_with('\r')) && piece == "\n" {
-                continue;
+        let mut rest = text.as_str();
+        while let Some(end) = rest.bytes().position(|byte| byte == b'\n' || byte == b'\r') {
+            let is_cr = rest.as_bytes()[end] == b'\r';
+            let completes_a_crlf = std::mem::replace(&mut self.after_cr, is_cr) && !is_cr && end == 0;
+            if !completes_a_crlf {
+                self.end_line(&rest[..end], &mut each);
             }
-            let content = piece.trim_end_matches(['\r', '\n']);
-            self.append(content, &mut each);
-            if content.len() < piece.len() {
-                self.end_line(&mut each);
-            }
+            rest = &rest[end + 1..];
         }
+        self.after_cr &= rest.is_empty();
+        self.append(rest, &mut each);
         if ended && !self.pending.is_empty() {
-            self.end_line(&mut each);
+            self.end_line("", &mut each);
         }
         Ok(!ended)
     }
@@ -62,11 +63,17 @@ impl<R: Read> Lines<R> {
         }
     }
 
-    fn end_line(&mut self, each: &mut impl FnMut(u64, Line<'_>)) {
-        if !std::mem::take(&mut self.skipping) {
-            each(self.number, Some(&self.pending));
+    fn end_line(&mut self, last_piece: &str, each: &mut impl FnMut(u64, Line<'_>)) {
+        if self.pending.is_empty() && !self.skipping {
+            // It came in one read, which is far below the limit, and needn't be copied.
+            each(self.number, Some(last_piece));
+        } else {
+            self.append(last_piece, each);
+            if !std::mem::take(&mut self.skipping) {
+                each(self.number, Some(&self.pending));
+            }
+            self.pending.clear();
         }
-        self.pending.clear();
         self.number += 1;
     }
 }

@@ -1,57 +1,71 @@
-//! `floeid decode`.
+//! `floeid decode`, and the reader that it shares with `floeid audit`.
 
+mod cells;
 mod doubt;
+mod find;
+mod json;
 mod lines;
 mod list;
+mod loose;
+mod opening;
 mod printer;
+mod reader;
+mod table;
 
-use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::path::Path;
 
 use anyhow::Context;
-use floeid::Encoding;
 
 use crate::args::LayoutArgs;
 use crate::failure;
-use crate::utc::Utc;
 use doubt::Judge;
-use lines::{Line, Lines, MAX_LINE};
+use list::Item;
 use printer::Printer;
+use reader::{InputArgs, Reader, Sink};
 
 const EXAMPLES: &str = "\
-A list may have several IDs on a line, quotes, commas and brackets; a line may be 1 MiB long.
+The input may be a list, CSV, a database client's table or JSON; a line may be 1 MiB long.
 A bad line is reported with its number, the rest is still decoded, and the exit status is 1.
 
 Examples:
   floeid decode 1228393702244134912 --layout twitter
   floeid decode 0AXS751X00W7C --layout tsid --encoding base32
-  floeid decode --json --layout discord < ids.txt";
+  floeid decode --json --layout discord ids.txt
+  floeid decode --column order_id orders.csv
+  grep duplicate app.log | floeid decode --find";
 
 /// Show the time, node and sequence of IDs, and the version and time of UUIDs
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// With none, or -, they are read from stdin
-    #[arg(value_name = "ID", allow_negative_numbers = true)]
+    /// IDs, or files that hold them. With none, or -, they are read from stdin
+    #[arg(value_name = "ID|FILE", allow_negative_numbers = true)]
     ids: Vec<String>,
     #[command(flatten)]
     layout: LayoutArgs,
-    /// How the IDs are written: decimal, hex, base32, base36, base58 or base62
-    #[arg(long, value_name = "ENC", default_value_t)]
-    encoding: Encoding,
+    #[command(flatten)]
+    input: InputArgs,
     /// Prints one JSON object a line
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let judge = Judge { layout: args.layout.resolve()?, chosen: args.layout.is_given(), now: Utc::now() };
-    let printer = Printer::new(BufWriter::with_capacity(1 << 16, io::stdout().lock()), judge, args.json);
-    let mut decoder = Decoder { printer, encoding: args.encoding, written: Ok(()), all_good: true };
+    let judge = Judge::new(&args.layout)?;
+    let printer = Printer::new(BufWriter::with_capacity(1 << 16, io::stdout().lock()), judge.clone(), args.json);
+    let mut decoder = Decoder { printer, source: Source::Stdin, written: Ok(()), all_good: true };
     if args.ids.is_empty() || args.ids == ["-"] {
-        decoder.stdin()?;
+        let is_typed = io::stdin().is_terminal();
+        if is_typed {
+            failure::tell("Type or paste IDs; Ctrl-D ends.");
+        }
+        Reader::new(&args.input, &judge, is_typed).read(io::stdin().lock(), "stdin", &mut decoder)?;
     } else {
-        decoder.arguments(&args.ids)?;
+        for (number, argument) in (1..).zip(&args.ids) {
+            decoder.argument(number, argument, &args.input, &judge)?;
+        }
     }
     if decoder.all_good && !decoder.printer.has_printed() {
         failure::tell("note: the input holds no ID");
@@ -59,63 +73,48 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     if decoder.all_good { Ok(()) } else { Err(failure::already_reported()) }
 }
 
+enum Source {
+    Stdin,
+    Argument(u64),
+    File(String),
+}
+
 struct Decoder {
     printer: Printer<BufWriter<StdoutLock<'static>>>,
-    encoding: Encoding,
+    source: Source,
     /// The first failed write, kept for the next flush.
     written: io::Result<()>,
     all_good: bool,
 }
 
 impl Decoder {
-    fn arguments(&mut self, arguments: &[String]) -> anyhow::Result<()> {
-        for (number, argument) in (1..).zip(arguments) {
-            if argument.trim().is_empty() {
-                self.refuse(("argument", number), "it is empty: give an ID");
-            }
+    fn argument(&mut self, number: u64, text: &str, input: &InputArgs, judge: &Judge) -> anyhow::Result<()> {
+        let reader = Reader::new(input, judge, false);
+        // What is a valid ID stays one, whatever files there are.
+        let may_be_a_path = !reader::is_only_ids(text, input.encoding);
+        self.source = Source::Argument(number);
+        if may_be_a_path && Path::new(text).exists() {
+            let name = format!("{text:?}");
+            let file = File::open(text).with_context(|| format!("can't open {name}"))?;
+            self.source = Source::File(name.clone());
+            return reader.read(file, &name, self);
+        }
+        if text.trim().is_empty() {
+            self.fault(1, "it is empty: give an ID");
+        } else if may_be_a_path && has_an_extension(text) {
+            self.fault(1, &format!("{} is no ID, and no file has that name", list::quote(text)));
+        } else {
             // "$(cat ids.txt)" is one argument of many lines.
-            argument.lines().for_each(|line| self.list(("argument", number), line));
+            let reader = if text.trim().contains('\n') { reader } else { reader.without_header() };
+            reader.read(text.as_bytes(), "the arguments", self)?;
         }
-        self.flush()
+        Ok(())
     }
 
-    fn stdin(&mut self) -> anyhow::Result<()> {
-        if io::stdin().is_terminal() {
-            failure::tell("Type or paste IDs; Ctrl-D ends.");
-        }
-        let mut lines = Lines::new(io::stdin().lock());
-        loop {
-            let more = lines.read(|number, line| self.line(number, line));
-            // Before the next read, which may wait for someone who is waiting for these answers.
-            self.flush()?;
-            if !more.context("can't read the IDs from stdin")? {
-                return Ok(());
-            }
-        }
-    }
-
-    fn line(&mut self, number: u64, line: Line<'_>) {
-        match line {
-            Some(line) if !self.printer.has_printed() && list::is_header(line) => {
-                failure::tell(format_args!("note: line {number} is taken as a header"));
-            }
-            Some(line) => self.list(("line", number), line),
-            None => self.refuse(("line", number), format_args!("it is over {MAX_LINE} bytes long: give one ID a line")),
-        }
-    }
-
-    fn list(&mut self, place: (&str, u64), line: &str) {
-        list::read(line, self.encoding, |item| match item {
-            Ok(item) => self.write(|printer| printer.print(item)),
-            Err(fault) => self.refuse(place, fault),
-        });
-    }
-
-    fn refuse(&mut self, (unit, number): (&str, u64), fault: impl Display) {
-        self.all_good = false;
-        // Keeps answers and errors in order where both go to one place.
+    fn tell(&mut self, message: std::fmt::Arguments<'_>) {
+        // Keeps answers and messages in order where both go to one place.
         self.write(|printer| printer.out.flush());
-        failure::tell(format_args!("error: {unit} {number}: {fault}"));
+        failure::tell(message);
     }
 
     fn write(&mut self, write: impl FnOnce(&mut Printer<BufWriter<StdoutLock<'static>>>) -> io::Result<()>) {
@@ -123,9 +122,35 @@ impl Decoder {
             self.written = write(&mut self.printer);
         }
     }
+}
 
-    fn flush(&mut self) -> anyhow::Result<()> {
+impl Sink for Decoder {
+    fn item(&mut self, _: u64, item: Item) {
+        self.write(|printer| printer.print(item));
+    }
+
+    fn fault(&mut self, line: u64, message: &str) {
+        self.all_good = false;
+        let place = match &self.source {
+            Source::Stdin => format!("line {line}"),
+            Source::Argument(number) => format!("argument {number}"),
+            Source::File(name) => format!("{name}, line {line}"),
+        };
+        self.tell(format_args!("error: {place}: {message}"));
+    }
+
+    fn note(&mut self, message: &str) {
+        self.tell(format_args!("note: {message}"));
+    }
+
+    /// The next read may wait for someone who is waiting for these answers.
+    fn pause(&mut self) -> anyhow::Result<()> {
         self.write(|printer| printer.out.flush());
         std::mem::replace(&mut self.written, Ok(())).map_err(failure::output)
     }
+}
+
+fn has_an_extension(text: &str) -> bool {
+    let is_word = |extension: &str| !extension.is_empty() && extension.bytes().all(|byte| byte.is_ascii_alphabetic());
+    !text.contains(char::is_whitespace) && text.rsplit_once('.').is_some_and(|(_, extension)| is_word(extension))
 }

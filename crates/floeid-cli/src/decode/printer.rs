@@ -7,13 +7,15 @@ use floeid::{Id, Layout};
 use serde::Serialize;
 use uuid::{Uuid, Variant};
 
-use super::doubt::{self, Judge};
+use super::doubt::{self, Doubt, Judge};
 use super::list::Item;
 use crate::decoded_id::DecodedId;
 use crate::failure;
 use crate::utc::Utc;
 
 const NO_LAYOUT_GIVEN: &str = "default (no --layout was given)";
+const WAS_NEGATIVE: &str =
+    "it was negative, as an ID above 63 bits is in Java or a BIGINT, and is read as the same 64 bits";
 
 pub struct Printer<W> {
     pub out: W,
@@ -24,6 +26,7 @@ pub struct Printer<W> {
     /// JSON has no place for notes, so they go to stderr, once each.
     told_layout: bool,
     told_doubt: bool,
+    told_negative: bool,
 }
 
 #[derive(Serialize)]
@@ -56,7 +59,16 @@ impl<W: Write> Printer<W> {
             Some((name, _)) => name.to_owned(),
             None => judge.layout.to_string(),
         };
-        Self { out, told_layout: judge.chosen, judge, layout_name, json, started: false, told_doubt: false }
+        Self {
+            out,
+            told_layout: judge.chosen,
+            judge,
+            layout_name,
+            json,
+            started: false,
+            told_doubt: false,
+            told_negative: false,
+        }
     }
 
     pub fn has_printed(&self) -> bool {
@@ -68,19 +80,24 @@ impl<W: Write> Printer<W> {
             writeln!(self.out)?;
         }
         match item {
-            Item::Id(id) if self.json => self.id_as_json(id),
-            Item::Id(id) => self.id_as_rows(id),
+            Item::Id(id) | Item::Linked(id) if self.json => self.id_as_json(id, false),
+            Item::Id(id) | Item::Linked(id) => self.id_as_rows(id, false),
+            Item::Negative(id) if self.json => self.id_as_json(id, true),
+            Item::Negative(id) => self.id_as_rows(id, true),
             Item::Uuid(uuid) if self.json => self.json_line(&DecodedUuid::new(uuid)),
             Item::Uuid(uuid) => self.uuid_as_rows(&DecodedUuid::new(uuid)),
         }
     }
 
-    fn id_as_json(&mut self, id: Id) -> io::Result<()> {
+    fn id_as_json(&mut self, id: Id, was_negative: bool) -> io::Result<()> {
         if !std::mem::replace(&mut self.told_layout, true) {
             failure::tell(format_args!("note: layout {NO_LAYOUT_GIVEN}"));
         }
+        if was_negative && !std::mem::replace(&mut self.told_negative, true) {
+            failure::tell(format_args!("note: {id}: {WAS_NEGATIVE}"));
+        }
         if !self.told_doubt
-            && let Some(doubt) = self.judge.doubt(id)
+            && let Some(doubt) = doubt_about(&self.judge, id, was_negative)
         {
             self.told_doubt = true;
             failure::tell(format_args!("note: {id}: {doubt}"));
@@ -93,7 +110,7 @@ impl<W: Write> Printer<W> {
         self.out.write_all(b"\n")
     }
 
-    fn id_as_rows(&mut self, id: Id) -> io::Result<()> {
+    fn id_as_rows(&mut self, id: Id, was_negative: bool) -> io::Result<()> {
         let (out, fields) = (&mut self.out, self.judge.layout.decode(id));
         row(out, "id", id)?;
         row(out, "layout", &self.layout_name)?;
@@ -102,7 +119,10 @@ impl<W: Write> Printer<W> {
         row(out, "node", fields.node())?;
         fields.parts().try_for_each(|(name, value)| row(out, name, value))?;
         row(out, "sequence", fields.sequence())?;
-        if let Some(doubt) = self.judge.doubt(id) {
+        if was_negative {
+            row(out, "note", WAS_NEGATIVE)?;
+        }
+        if let Some(doubt) = doubt_about(&self.judge, id, was_negative) {
             row(out, "note", doubt)?;
         }
         if doubt::may_be_rounded(id) {
@@ -122,6 +142,11 @@ impl<W: Write> Printer<W> {
         }
         Ok(())
     }
+}
+
+/// An ID that went negative is wider than its own layout, which says nothing against the user's choice.
+fn doubt_about(judge: &Judge, id: Id, was_negative: bool) -> Option<Doubt<'_>> {
+    judge.doubt(id).filter(|_| !(was_negative && judge.chosen))
 }
 
 fn row(out: &mut impl Write, name: &str, value: impl Display) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! The commands, run as a user runs them.
 
 mod decode;
+mod exports;
 mod fleets;
 mod generate;
 mod lists;

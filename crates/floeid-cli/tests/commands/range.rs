@@ -12,6 +12,13 @@ fn prints_the_lowest_and_the_highest_id() {
 }
 
 #[test]
+fn a_year_or_a_month_stands_for_its_first_day() {
+    assert_eq!(run("range 2030 2031 --layout mastodon").ids(), [124_089_532_416_000_000, 126_156_275_711_999_999]);
+    assert_eq!(run("range 2026-03 2027").ids(), run("range 2026-03-01 2027-01-01").ids());
+    assert_eq!(run("range 0 2027").ids(), [0, ((365 * DAY) << 22) - 1]);
+}
+
+#[test]
 fn dates_are_read_as_people_write_them() {
     let sandbox = Sandbox::new();
     for from in [

@@ -1,0 +1,200 @@
+//! One column of a table: CSV with any usual separator, or the bars that database clients and Markdown draw.
+
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use floeid::{Encoding, Id};
+
+use super::cells::{Cells, Progress};
+use super::list::{self, Item};
+use super::reader::Sink;
+
+/// Where two split a line equally well, the later is taken: a comma is the likeliest to be part of a value.
+const SEPARATORS: [u8; 4] = [b',', b';', b'|', b'\t'];
+/// How exports write a missing value.
+const NULLS: [&str; 4] = ["", "NULL", "null", "\\N"];
+const MAX_NAMES_SHOWN: usize = 20;
+
+/// The value of `--column`.
+#[derive(Clone)]
+pub enum Column {
+    Name(String),
+    Number(NonZeroUsize),
+}
+
+impl FromStr for Column {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.trim() {
+            "" | "0" => Err("give a column's name, or its number counting from 1"),
+            text => Ok(text.parse().map_or_else(|_| Self::Name(text.to_owned()), Self::Number)),
+        }
+    }
+}
+
+/// One line, split at one separator.
+#[derive(Clone)]
+pub struct Row {
+    separator: u8,
+    /// Whether the line starts with a bar, which then draws the table's edge and separates nothing.
+    has_border: bool,
+    pub cells: Vec<String>,
+    pub ends_inside_quotes: bool,
+}
+
+impl Row {
+    /// Every way to split the line. One without any separator is a row of one cell.
+    pub fn splits(line: &str) -> impl Iterator<Item = Self> + use<> {
+        let line = line.trim_start_matches('\u{feff}').replace('│', "|");
+        let mut separators = Vec::from_iter(SEPARATORS.into_iter().filter(|byte| line.as_bytes().contains(byte)));
+        if separators.is_empty() {
+            separators.push(b',');
+        }
+        separators.into_iter().map(move |separator| {
+            let has_border = separator == b'|' && line.trim_start().starts_with('|');
+            let mut cells = Cells::new(separator, has_border);
+            cells.push(&line);
+            let ends_inside_quotes = cells.is_inside_quotes();
+            let cells = (0..cells.len()).map(|index| list::trim(cells.get(index)).to_owned()).collect();
+            Self { separator, has_border, cells, ends_inside_quotes }
+        })
+    }
+
+    /// Letter case doesn't count, nor do quotes that stand after a space.
+    pub fn columns_named(&self, name: &str) -> Vec<usize> {
+        let is_named = |cell: &str| cell.trim_matches(['"', '\'', '`']).to_lowercase() == name.to_lowercase();
+        (0..self.cells.len()).filter(|&index| is_named(&self.cells[index])).collect()
+    }
+
+    pub fn is_shaped_like(&self, other: &Self) -> bool {
+        (self.separator, self.cells.len()) == (other.separator, other.cells.len())
+    }
+}
+
+pub struct Table {
+    cells: Cells,
+    column: usize,
+    width: usize,
+    encoding: Encoding,
+    /// Files that were joined repeat it.
+    header: Option<Row>,
+    /// The line on which the row being read began. A quoted cell can go on over several.
+    row_start: u64,
+    rows_without_id: u64,
+}
+
+impl Table {
+    /// A table whose rows are shaped like `model`. `column` counts from 0.
+    pub fn new(model: &Row, column: usize, encoding: Encoding) -> Self {
+        let (cells, width) = (Cells::new(model.separator, model.has_border), model.cells.len());
+        Self { cells, column, width, encoding, header: None, row_start: 0, rows_without_id: 0 }
+    }
+
+    pub fn under_header(self, header: Row) -> Self {
+        Self { header: Some(header), ..self }
+    }
+
+    pub fn line(&mut self, number: u64, line: &str, sink: &mut impl Sink) {
+        if !self.cells.is_inside_quotes() {
+            if line.trim().is_empty() || is_decoration(line) {
+                return;
+            }
+            self.row_start = number;
+        }
+        match self.cells.push(line) {
+            Progress::Row => self.row(sink),
+            Progress::InsideQuotes => {}
+            Progress::TooLong => self.refuse_open_quote(sink),
+        }
+    }
+
+    pub fn finish(&mut self, sink: &mut impl Sink) {
+        if self.cells.is_inside_quotes() {
+            self.refuse_open_quote(sink);
+        }
+        if self.rows_without_id > 0 {
+            sink.note(&format!("rows with nothing in column {}: {}", self.column + 1, self.rows_without_id));
+        }
+    }
+
+    fn refuse_open_quote(&self, sink: &mut impl Sink) {
+        sink.fault(self.row_start, "a quote opens in this row and doesn't close, which hides the rows after it");
+    }
+
+    fn row(&mut self, sink: &mut impl Sink) {
+        let (cells, number) = (&self.cells, self.row_start);
+        let is_empty_from = |first| (first..cells.len()).all(|index| list::trim(cells.get(index)).is_empty());
+        if !self.has_column_in_place(is_empty_from(self.width)) {
+            if !is_empty_from(0) {
+                let (found, width) = (cells.len(), self.width);
+                let fault = format!("the table has {width} columns and this row {found}, so its ID can't be told");
+                sink.fault(number, &format!("{fault}. Put quotes around cells that hold the separator"));
+            }
+            return;
+        }
+        let cell = cells.get(self.column);
+        let is_name = |header: &Row| header.cells[self.column] == list::trim(cell).trim_matches('"');
+        if NULLS.contains(&cell.trim()) {
+            self.rows_without_id += u64::from(!is_empty_from(0));
+        } else if !self.header.as_ref().is_some_and(is_name) {
+            match one_item(cell, self.encoding) {
+                Ok(item) => sink.item(number, item),
+                Err(fault) => sink.fault(number, &format!("column {}: {fault}", self.column + 1)),
+            }
+        }
+    }
+
+    /// A cell too many or too few may have moved another column's value into ours.
+    fn has_column_in_place(&self, extra_cells_are_empty: bool) -> bool {
+        match self.cells.len() {
+            found if found == self.width => true,
+            found if found < self.width => self.column == 0,
+            // A comma can cut the first cell itself, as in 1,17E+18. A bar can't.
+            _ => extra_cells_are_empty || (self.column == 0 && self.cells.has_bars()),
+        }
+    }
+}
+
+/// The ID that is all of a cell or a JSON value.
+pub fn one_item(text: &str, encoding: Encoding) -> Result<Item, String> {
+    if let Ok(id) = Id::parse(text.trim(), encoding) {
+        return Ok(Item::Id(id));
+    }
+    let mut items = Vec::new();
+    list::read(text, encoding, |item| items.push(item));
+    match items.pop() {
+        Some(item) if items.is_empty() => item,
+        _ => Err(format!("{}: this isn't one ID. Check --column", list::quote(text))),
+    }
+}
+
+/// What database clients print around the rows.
+pub fn is_decoration(line: &str) -> bool {
+    is_rule(line) || is_row_count(line) || list::is_markdown_fence(line)
+}
+
+pub fn is_rule(line: &str) -> bool {
+    let is_drawn = |c: char| "-=+|: \t".contains(c) || ('─'..='╿').contains(&c);
+    line.chars().all(is_drawn) && ["--", "==", "──", "══"].iter().any(|stroke| line.contains(stroke))
+}
+
+/// `(2 rows)` in any language, `2 rows in set (0.01 sec)` and `2 rows selected.`
+fn is_row_count(line: &str) -> bool {
+    let line = line.trim();
+    let inside = line.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let text = inside.unwrap_or(line);
+    let words = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let Some(words) = words.strip_prefix(' ').filter(|_| (1..=10).contains(&(text.len() - words.len()))) else {
+        return false;
+    };
+    match inside {
+        Some(_) => words.chars().all(|c| c.is_alphabetic() || c == ' '),
+        None => ["rows in set", "row in set", "rows selected", "row selected"].iter().any(|end| words.starts_with(end)),
+    }
+}
+
+pub fn quote_names(names: &[String]) -> String {
+    let shown = names.iter().take(MAX_NAMES_SHOWN).map(|name| list::quote(name)).collect::<Vec<_>>().join(", ");
+    if names.len() > MAX_NAMES_SHOWN { shown + ", ..." } else { shown }
+}
