@@ -1,6 +1,7 @@
 //! The `floeid` command.
 
 mod args;
+mod audit;
 mod decode;
 mod decoded_id;
 mod failure;
@@ -40,6 +41,7 @@ struct Cli {
 enum Command {
     Gen(Box<generate::Args>),
     Decode(decode::Args),
+    Audit(audit::Args),
     Range(range::Args),
     /// List the layout presets: bits, epoch, capacity and last day
     Layouts,
@@ -73,6 +75,7 @@ fn run(matches: &ArgMatches) -> anyhow::Result<()> {
     match command {
         Command::Gen(args) => generate::run(*args, matches.subcommand_matches("gen").unwrap_or(matches)),
         Command::Decode(args) => decode::run(&args),
+        Command::Audit(args) => audit::run(&args),
         Command::Range(args) => range::run(&args),
         Command::Layouts => layouts::run(),
         Command::Nodes(args) => nodes::run(&args),

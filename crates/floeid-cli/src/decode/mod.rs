@@ -20,10 +20,10 @@ use anyhow::Context;
 
 use crate::args::LayoutArgs;
 use crate::failure;
-use doubt::Judge;
-use list::Item;
+pub use doubt::{Judge, may_be_rounded};
+pub use list::Item;
 use printer::Printer;
-use reader::{InputArgs, Reader, Sink};
+pub use reader::{InputArgs, Reader, Sink};
 
 const EXAMPLES: &str = "\
 The input may be a list, CSV, a database client's table or JSON; a line may be 1 MiB long.

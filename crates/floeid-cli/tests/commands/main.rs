@@ -1,5 +1,6 @@
 //! The commands, run as a user runs them.
 
+mod audit;
 mod decode;
 mod exports;
 mod fleets;
