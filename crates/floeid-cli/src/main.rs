@@ -1,9 +1,11 @@
 //! The `floeid` command.
 
 mod args;
+mod audit;
 mod decode;
 mod decoded_id;
 mod failure;
+mod fleet;
 mod generate;
 mod layouts;
 mod log;
@@ -39,6 +41,7 @@ struct Cli {
 enum Command {
     Gen(Box<generate::Args>),
     Decode(decode::Args),
+    Audit(audit::Args),
     Range(range::Args),
     /// List the layout presets: bits, epoch, capacity and last day
     Layouts,
@@ -72,11 +75,12 @@ fn run(matches: &ArgMatches) -> anyhow::Result<()> {
     match command {
         Command::Gen(args) => generate::run(*args, matches.subcommand_matches("gen").unwrap_or(matches)),
         Command::Decode(args) => decode::run(&args),
+        Command::Audit(args) => audit::run(&args),
         Command::Range(args) => range::run(&args),
         Command::Layouts => layouts::run(),
         Command::Nodes(args) => nodes::run(&args),
         Command::Segment(args) => segment::run(&args),
-        Command::Serve(args) => serve::run(&args),
+        Command::Serve(args) => serve::run(*args, matches.subcommand_matches("serve").unwrap_or(matches)),
         Command::Completions { shell } => completions(shell),
     }
 }
