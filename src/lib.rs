@@ -57,7 +57,7 @@ pub use generator::{Batch, Generator, LocalGenerator, Status, Wait};
 pub use id::serde::as_number;
 pub use id::{Encoded, Encoding, Id, ParseEncodingError, ParseIdError, ParseIdErrorKind, SignError};
 pub use layout::{Decoded, Layout, LayoutBuilder, LayoutError};
-pub use lease::{reserve_nodes, unreserve_nodes};
+pub use lease::{pinned_layout, reserve_nodes, unreserve_nodes};
 pub use store::{FileStore, Store};
 #[cfg(floeid_loom)]
 pub use sys::model;

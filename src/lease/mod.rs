@@ -42,6 +42,7 @@ pub(crate) use keeper::Keeper;
 pub(crate) use note::Floor;
 use note::Note;
 use pace::Pace;
+pub use pin::pinned_layout;
 pub use reservation::{reserve_nodes, unreserve_nodes};
 use skew::SkewGuard;
 

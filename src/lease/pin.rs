@@ -1,17 +1,17 @@
 //! One layout for each service: IDs of two layouts can be equal even on different nodes.
 
+use std::time::Instant;
+
 use super::calls::Calls;
 use crate::layout::Layout;
-use crate::store::{Service, StoreError, StoreErrorKind, envelope};
+use crate::store::{Service, Store, StoreError, StoreErrorKind, envelope};
 
 const KIND: &str = "floeid-layout";
 
 /// Pins `layout` if the service is new, and refuses it if the service has one that makes other IDs.
 pub(super) fn check(store: &mut Calls, service: &Service, layout: &Layout) -> Result<(), StoreError> {
     let stored = store.pin_layout(service, &envelope::wrap(KIND, &layout.to_string()))?;
-    let pinned: Layout = envelope::unwrap(KIND, &stored)
-        .and_then(|text| text.parse().map_err(StoreError::damaged))
-        .map_err(|error| error.at(format_args!("the layout record of service `{service}`")))?;
+    let pinned = parse(&stored, service)?;
     if pinned.packing() == layout.packing() {
         return Ok(());
     }
@@ -21,4 +21,23 @@ pub(super) fn check(store: &mut Calls, service: &Service, layout: &Layout) -> Re
          same ID"
     );
     Err(StoreError::new(StoreErrorKind::LayoutMismatch, message))
+}
+
+/// The layout that the service's first generator fixed; `None` if it has had none, or the store can't tell.
+///
+/// # Errors
+///
+/// The store fails, or its record of the layout is damaged.
+pub fn pinned_layout(
+    store: &mut dyn Store,
+    service: &Service,
+    deadline: Instant,
+) -> Result<Option<Layout>, StoreError> {
+    store.pinned_layout(service, deadline)?.map(|stored| parse(&stored, service)).transpose()
+}
+
+fn parse(stored: &str, service: &Service) -> Result<Layout, StoreError> {
+    envelope::unwrap(KIND, stored)
+        .and_then(|text| text.parse().map_err(StoreError::damaged))
+        .map_err(|error| error.at(format_args!("the layout record of service `{service}`")))
 }

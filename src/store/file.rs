@@ -74,6 +74,10 @@ impl Store for FileStore {
         read_text(&path)?.map_or_else(|| replace(&path, layout).map(|()| layout.to_owned()), Ok)
     }
 
+    fn pinned_layout(&mut self, service: &Service, _: Instant) -> Result<Option<String>, StoreError> {
+        read_text(&self.folder(service)?.join("layout"))
+    }
+
     fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {
         let folder = self.folder(service)?;
         let mut records = Vec::new();

@@ -39,6 +39,13 @@ pub trait Store: Send + 'static {
     /// Stores `layout` for the service unless it has one, in one atomic step. Returns the text now stored.
     fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError>;
 
+    /// The text that [`pin_layout`](Self::pin_layout) stored, if any. It writes nothing. Only listings use it, and the
+    /// default leaves the layout out of them.
+    fn pinned_layout(&mut self, service: &Service, deadline: Instant) -> Result<Option<String>, StoreError> {
+        let _ = (service, deadline);
+        Ok(None)
+    }
+
     /// The service's records, in any order. A service that was never used has none, and listing it creates nothing.
     fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError>;
 
@@ -89,6 +96,10 @@ pub trait Store: Send + 'static {
 impl<S: Store + ?Sized> Store for Box<S> {
     fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError> {
         (**self).pin_layout(service, layout, deadline)
+    }
+
+    fn pinned_layout(&mut self, service: &Service, deadline: Instant) -> Result<Option<String>, StoreError> {
+        (**self).pinned_layout(service, deadline)
     }
 
     fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {

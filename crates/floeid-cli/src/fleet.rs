@@ -15,6 +15,7 @@ const FAR_AHEAD_MILLIS: u64 = 10 * 60_000;
 #[derive(Serialize)]
 pub struct Fleet {
     service: String,
+    pub layout: Option<String>,
     /// By the store's clock, if it has one.
     pub now: Utc,
     pub nodes: Vec<Member>,
@@ -42,7 +43,10 @@ impl Fleet {
         let store_time = if records.is_empty() { None } else { store.clock_millis(service, deadline)? };
         let now = store_time.map_or_else(Utc::now, Utc);
         let nodes = records.iter().map(|record| Member::new(record, now.0)).collect();
-        Ok(Self { service: service.to_string(), now, nodes })
+        // A damaged layout record stops every generator, which is when the list is wanted most.
+        let layout = floeid::pinned_layout(store, service, deadline).inspect_err(|error| tracing::warn!("{error}"));
+        let layout = layout.ok().flatten().map(|layout| layout.to_string());
+        Ok(Self { service: service.to_string(), layout, now, nodes })
     }
 }
 

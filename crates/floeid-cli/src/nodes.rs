@@ -95,6 +95,10 @@ fn list(store: &mut impl floeid::Store, service: &Service, json: bool) -> anyhow
     } else if fleet.nodes.is_empty() {
         Ok(())
     } else {
+        if let Some(layout) = &fleet.layout {
+            // Not on stdout, where scripts expect a header and then one node a line.
+            failure::tell(format_args!("note: service {service} has the layout {layout}"));
+        }
         table::print(["NODE", "STATE", "RESERVED UNTIL", "HOST", "IP", "PID"], fleet.nodes.iter().map(row))
     }
 }

@@ -44,6 +44,10 @@ impl Store for SharedStore {
         self.with(|store| store.pin_layout(service, layout, deadline))
     }
 
+    fn pinned_layout(&mut self, service: &Service, deadline: Instant) -> Result<Option<String>, StoreError> {
+        self.with(|store| store.pinned_layout(service, deadline))
+    }
+
     fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {
         self.with(|store| store.list(service, deadline))
     }

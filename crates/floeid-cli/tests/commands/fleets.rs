@@ -78,7 +78,7 @@ fn reserved_nodes_are_listed_and_left_alone_until_their_ids_are_past() {
     sandbox.run("nodes reserve 0-1").assert_refused(2, "--for");
     assert_eq!(node_of(sandbox.run(&format!("gen {store}")).ids()[0]), 2);
     let listing = sandbox.run(&format!("nodes {store}"));
-    let line = listing.clean().lines().nth(1).unwrap();
+    let line = listing.table().lines().nth(1).unwrap();
     assert!(line.starts_with("0     reserved") && line.ends_with("for Größe,100%"), "{line}");
 
     sandbox.run(&format!("nodes unreserve 0-0 {store}")).assert_refused(0, "given back: 1");
@@ -104,7 +104,7 @@ fn nodes_are_listed_as_json_and_those_far_ahead_are_marked() {
     assert_eq!(listing["nodes"][0], node(0, "reserved", None, Some("Java")));
     assert_eq!(listing["nodes"][1], node(1, "released", Some("2090-01-01T00:00:00.000Z"), None));
     assert_eq!(listing["nodes"][2]["far_ahead"], false);
-    let marked: Vec<_> = sandbox.run("nodes").clean().lines().map(|line| line.contains("far ahead")).collect();
+    let marked: Vec<_> = sandbox.run("nodes").table().lines().map(|line| line.contains("far ahead")).collect();
     assert_eq!(marked, [false, false, true, false]);
     sandbox.run("nodes --json unreserve 0").assert_refused(2, "--json is for the list");
 }

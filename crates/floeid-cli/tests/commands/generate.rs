@@ -57,7 +57,7 @@ fn runs_in_a_row_do_not_use_up_nodes() {
     assert_eq!(ids.iter().collect::<HashSet<_>>().len(), 100);
     assert!(ids.iter().all(|&id| Layout::DEFAULT.decode(id).node() < 3));
     assert!(sandbox.path("state/floeid").is_dir());
-    assert!(!sandbox.run("nodes").clean().contains("held"));
+    assert!(!sandbox.run("nodes").table().contains("held"));
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn store_service_and_nodes_choose_the_pool() {
         let id = sandbox.run(&format!("gen --store {store} --service Orders --nodes 512-1023 --lease 2s")).ids()[0];
         assert_eq!(Layout::DEFAULT.decode(id).node(), 512);
         let listing = sandbox.run(&format!("nodes --store {store} --service orders"));
-        assert!(listing.clean().lines().nth(1).unwrap().starts_with("512 "));
+        assert!(listing.table().lines().nth(1).unwrap().starts_with("512 "));
         sandbox.run(&format!("nodes --store {store}")).assert_refused(0, "has never leased");
         sandbox
             .run(&format!("gen --store {store} --service orders --layout twitter"))

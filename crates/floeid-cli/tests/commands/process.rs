@@ -51,7 +51,7 @@ fn closed_pipe() -> io::PipeWriter {
 }
 
 fn holds_a_node(sandbox: &Sandbox) -> bool {
-    sandbox.run("nodes").clean().contains("held")
+    sandbox.run("nodes").table().contains("held")
 }
 
 fn peak_megabytes(child: &Child) -> u64 {
@@ -63,7 +63,7 @@ fn peak_megabytes(child: &Child) -> u64 {
 fn a_closed_pipe_ends_every_command_quietly() {
     let sandbox = Sandbox::new();
     let lines =
-        [LONG_RUN, "gen --kind uuid4", "nodes", "decode 1", "decode", "range 0 2027-01-01", "layouts", "--help"];
+        [LONG_RUN, "gen --kind uuid4", "nodes --json", "decode 1", "decode", "range 0 2027-01-01", "layouts", "--help"];
     for line in lines.into_iter().chain(["completions bash"]) {
         finish(sandbox.command(line).stdout(closed_pipe()), b"1\n").clean();
     }
@@ -77,7 +77,7 @@ fn a_signal_releases_the_node_even_on_a_full_pipe() {
         let sandbox = Sandbox::new();
         let mut child = blocked_on_a_full_pipe(&sandbox, LONG_RUN);
         let listing = sandbox.run("nodes");
-        assert!(listing.clean().contains("held") && listing.stdout.ends_with(&format!(" {}\n", child.id())));
+        assert!(listing.table().contains("held") && listing.stdout.ends_with(&format!(" {}\n", child.id())));
 
         signal(&child, number);
         assert_eq!(child.wait().unwrap().signal(), Some(number));
@@ -106,7 +106,7 @@ fn a_kill_leaves_whole_lines_in_a_pipe_and_a_lease_that_expires() {
     let mut child = blocked_on_a_full_pipe(&sandbox, &format!("{LONG_RUN} --lease 1s"));
     child.kill().unwrap();
     assert_whole_rising_lines(&child.wait_with_output().unwrap().stdout);
-    wait_until("the lease expires", || sandbox.run("nodes").clean().contains("expired"));
+    wait_until("the lease expires", || sandbox.run("nodes").table().contains("expired"));
 }
 
 #[test]

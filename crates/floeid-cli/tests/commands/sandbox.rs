@@ -69,6 +69,13 @@ impl Outcome {
         &self.stdout
     }
 
+    /// The output of `nodes`, which has nothing to remark but the layout.
+    #[track_caller]
+    pub fn table(&self) -> &str {
+        assert!(self.status == Some(0) && self.stderr.lines().all(|line| line.contains("has the layout")), "{self:?}");
+        &self.stdout
+    }
+
     #[track_caller]
     pub fn ids(&self) -> Vec<u64> {
         self.clean().lines().map(|line| line.parse().unwrap()).collect()

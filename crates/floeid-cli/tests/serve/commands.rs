@@ -48,3 +48,20 @@ fn a_reader_may_leave_early() {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
 }
+
+#[test]
+fn nodes_shows_the_pinned_layout_and_pins_none() {
+    use crate::support::{Server, unique_name};
+
+    let home = Home::new();
+    let servers = [Server::ZooKeeper, Server::Postgres, Server::MySql].into_iter().filter_map(Server::url);
+    for url in servers.chain([home.database(), home.path("leases").display().to_string()]) {
+        let service = unique_name("pin");
+        let run = |args: &[&str]| home.run(&[args, &["--store", &url, "--service", &service]].concat());
+        assert_eq!(run(&["nodes", "reserve", "0", "--for", "Java"]).code, Some(0));
+        assert!(run(&["nodes", "--json"]).out.contains(r#""layout":null"#));
+        assert_eq!(run(&["gen", "--layout", "js-safe"]).code, Some(0));
+        let layout = floeid::Layout::JS_SAFE.to_string();
+        assert!(run(&["nodes", "--json"]).out.contains(&layout) && run(&["nodes"]).err.contains(&layout));
+    }
+}

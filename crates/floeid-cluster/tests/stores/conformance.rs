@@ -28,7 +28,10 @@ fn the_published_suite_passes(site: Site) {
 fn reading_creates_nothing(site: Site) {
     let (mut store, service) = site.open();
     assert_eq!((store.list(&service, soon()), store.read(&service, 0, soon())), (Ok(Vec::new()), Ok(None)));
+    assert_eq!(store.pinned_layout(&service, soon()), Ok(None));
     assert_eq!(site.folder.path().read_dir().unwrap().count(), 0);
+    assert_eq!(store.pin_layout(&service, "first", soon()).as_deref(), Ok("first"));
+    assert_eq!(store.pinned_layout(&service, soon()).unwrap().as_deref(), Some("first"));
 }
 
 /// Runs `racer` on four threads that start together.

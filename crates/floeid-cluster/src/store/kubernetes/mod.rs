@@ -77,6 +77,10 @@ impl Store for KubernetesStore {
         self.run(service, deadline, async |objects| objects.pin_layout(layout).await)
     }
 
+    fn pinned_layout(&mut self, service: &Service, deadline: Instant) -> Result<Option<String>, StoreError> {
+        self.run(service, deadline, async |objects| objects.pinned_layout().await)
+    }
+
     fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {
         self.run(service, deadline, async |objects| objects.list().await)
     }

@@ -25,16 +25,20 @@ impl<'a> Objects<'a> {
     }
 
     pub(super) async fn pin_layout(&mut self, layout: &str) -> Result<String, StoreError> {
-        let name = self.names.object("layout");
         loop {
-            if let Some(lease) = self.api.get(&name).await?.0 {
-                let missing = || damage::layout("its annotation is missing").at(format_args!("Lease {name}"));
-                return text(&lease).map(str::to_owned).ok_or_else(missing);
+            if let Some(pinned) = self.pinned_layout().await? {
+                return Ok(pinned);
             }
-            if self.create(&name, layout, None).await? {
+            if self.create(&self.names.object("layout"), layout, None).await? {
                 return Ok(layout.to_owned());
             }
         }
+    }
+
+    pub(super) async fn pinned_layout(&mut self) -> Result<Option<String>, StoreError> {
+        let name = self.names.object("layout");
+        let missing = || damage::layout("its annotation is missing").at(format_args!("Lease {name}"));
+        self.api.get(&name).await?.0.map(|lease| text(&lease).map(str::to_owned).ok_or_else(missing)).transpose()
     }
 
     pub(super) async fn list(&mut self) -> Result<Vec<Record>, StoreError> {

@@ -110,6 +110,14 @@ impl Store for RedisStore {
         })
     }
 
+    fn pinned_layout(&mut self, service: &Service, deadline: Instant) -> Result<Option<String>, StoreError> {
+        self.run(deadline, async |connection| {
+            let text: Option<Vec<u8>> =
+                redis::Cmd::hget(key(service), LAYOUT).query_async(&mut connection.redis).await?;
+            Ok(text.map(|text| String::from_utf8_lossy(&text).into_owned()))
+        })
+    }
+
     fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {
         self.run(deadline, async |connection| {
             let fields: HashMap<Vec<u8>, Vec<u8>> =

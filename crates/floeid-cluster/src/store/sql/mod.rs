@@ -87,9 +87,7 @@ impl SqlStore {
 impl Store for SqlStore {
     fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError> {
         loop {
-            if let Some(pinned) =
-                self.select(service, LAYOUT_NODE..=LAYOUT_NODE, deadline, LeaseRow::into_layout)?.pop()
-            {
+            if let Some(pinned) = self.pinned_layout(service, deadline)? {
                 return Ok(pinned);
             }
             match self.insert(service, &LeaseRow::of_layout(layout), deadline) {
@@ -102,6 +100,10 @@ impl Store for SqlStore {
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    fn pinned_layout(&mut self, service: &Service, deadline: Instant) -> Result<Option<String>, StoreError> {
+        Ok(self.select(service, LAYOUT_NODE..=LAYOUT_NODE, deadline, LeaseRow::into_layout)?.pop())
     }
 
     fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {

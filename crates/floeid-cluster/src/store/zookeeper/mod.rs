@@ -92,6 +92,10 @@ impl Store for ZooKeeperStore {
         self.run(service, deadline, async |tree, client| tree.pin_layout(client, layout).await)
     }
 
+    fn pinned_layout(&mut self, service: &Service, deadline: Instant) -> Result<Option<String>, StoreError> {
+        self.run(service, deadline, async |tree, client| tree.pinned_layout(client).await)
+    }
+
     fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {
         let mut has_multi_read = self.has_multi_read;
         let listed = self.run(service, deadline, async |tree, client| tree.list(client, &mut has_multi_read).await);

@@ -47,6 +47,11 @@ impl Tree {
         }
     }
 
+    pub(super) async fn pinned_layout(&self, client: &mut Client) -> Result<Option<String>, Fault> {
+        let found = fresh(client, &self.child("layout")).await?;
+        Ok(found.map(|(data, _)| String::from_utf8_lossy(&data).into_owned()))
+    }
+
     /// `has_multi_read` is cleared when a server turns out not to know that request.
     pub(super) async fn list(&self, client: &mut Client, has_multi_read: &mut bool) -> Result<Vec<Record>, Fault> {
         let [synced, children] =
