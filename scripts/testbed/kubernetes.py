@@ -4,6 +4,7 @@ import json
 import ssl
 import urllib.error
 import urllib.request
+from collections.abc import Mapping
 from pathlib import Path
 
 from .machine import HOST, PASSWORD, USER, find, free_port
@@ -72,9 +73,9 @@ class ApiServer(Server):
             and self.ask(f"/apis/coordination.k8s.io/v1/namespaces/{NAMESPACE}/leases", token=PASSWORD)
         )
 
-    def ask(self, path: str, create: dict[str, object] | None = None, token: str = ADMIN_TOKEN) -> bool:
+    def ask(self, path: str, create: Mapping[str, object] | None = None, token: str = ADMIN_TOKEN) -> bool:
         """Whether the path can be read, or the object has been created now or earlier."""
-        body = None if create is None else json.dumps({"metadata": {"name": NAMESPACE}} | create).encode()
+        body = None if create is None else json.dumps({"metadata": {"name": NAMESPACE}, **create}).encode()
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         tls = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.folder.parent / "ca.pem"))
         opener = urllib.request.build_opener(tls, urllib.request.ProxyHandler({}))

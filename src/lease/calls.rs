@@ -9,7 +9,7 @@ pub(super) const STORE_PANICKED: &str = "the store's code panicked";
 
 pub(super) struct Calls {
     store: Box<dyn Store>,
-    allowed: Duration,
+    pub allowed: Duration,
     /// Whether a call has failed only after using up most of its time.
     pub timed_out: bool,
 }

@@ -3,7 +3,10 @@
 //! A lost write reserved its node for one lease at most. So whoever notices a loss writes down a time that is one lease
 //! and a margin away, and until then the service is *under caution*: any record may hide a later one that was lost.
 
+use std::time::Duration;
+
 use super::note::Note;
+use super::pace::HURRIED_RETURN_MILLIS;
 use super::{BIGINT, DEFAULT_LEASE, Lease};
 use crate::clock::millis;
 use crate::store::{Checkup, Service, StoreError, StoreErrorKind, envelope};
@@ -14,6 +17,8 @@ const MARGIN_MILLIS: u64 = 2000;
 const ALLOWED_LEAD_MILLIS: u64 = 1000;
 /// Each failed attempt means that another generator changed the note, usually to what this one wanted.
 const MAX_NOTE_WRITES: usize = 8;
+/// A claimant can wait for this, and the margin.
+const LONGEST_FORGETFUL_LEASE: Duration = Duration::from_secs(60);
 
 /// Why a generator looks at the store.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,14 +60,15 @@ impl Lease {
             let stored = note_in(&checkup, &self.terms.service)?;
             // Where the store has no note, this generator goes on from the last one that it knew.
             let old = stored.clone().or_else(|| self.note.clone());
+            let is_loss = is_another_incarnation(&checkup, old.as_ref()) || occasion == Occasion::RecordLost;
             let mut note = old.clone().unwrap_or_default();
-            let lead = asked_at.saturating_sub(look.store_now().saturating_add(ALLOWED_LEAD_MILLIS));
-            let lead = if look.store_clock.is_some() { lead.next_multiple_of(1000) } else { 0 };
-            note.declare(millis(self.terms.length), lead, look.store_now());
-            self.terms.floor.iter().for_each(|floor| note.raise_floor(floor));
+            if is_loss {
+                note.keep_peaks(look.store_now());
+            }
+            self.add_what_we_know(&mut note, &look, asked_at);
 
             if checkup.is_forgetful() {
-                self.pace.renew_often();
+                self.adapt_to_forgetting()?;
                 if stored.is_none() {
                     // A period's end is worked out only once a note exists. If it went into this write, and the write were
                     // delayed past the next wipe, that wipe would seem to be long over.
@@ -73,7 +79,7 @@ impl Lease {
             }
 
             let caution_before = note.caution_until;
-            if is_another_incarnation(&checkup, old.as_ref()) || occasion == Occasion::RecordLost {
+            if is_loss {
                 let is_same_period = self.is_running(caution_before, &look);
                 note.has_no_spares =
                     (note.has_no_spares && is_same_period) || may_have_lost_all(&checkup, old.as_ref());
@@ -103,9 +109,35 @@ impl Lease {
         Err(StoreError::new(StoreErrorKind::Unavailable, message))
     }
 
+    /// This generator's own lease, lead and floor, and whatever it has read before that the store may have lost since.
+    fn add_what_we_know(&self, note: &mut Note, look: &Look, asked_at: u64) {
+        if let Some(remembered) = &self.note {
+            note.recall(remembered, look.store_now());
+        }
+        let lead = asked_at.saturating_sub(look.store_now().saturating_add(ALLOWED_LEAD_MILLIS));
+        let lead = if look.store_clock.is_some() { lead.next_multiple_of(1000) } else { 0 };
+        note.declare(millis(self.terms.length), lead, look.store_now());
+        self.terms.floor.iter().for_each(|floor| note.raise_floor(floor));
+    }
+
+    fn adapt_to_forgetting(&mut self) -> Result<(), StoreError> {
+        // Elsewhere a claimant that can't wait takes a spare. Here every restart would make it gamble.
+        if self.terms.length > LONGEST_FORGETFUL_LEASE {
+            let message = "this store can forget its leases, and claims must then wait until they have ended. Use a lease \
+                           of 60 s at most";
+            return Err(StoreError::new(StoreErrorKind::InvalidInput, message));
+        }
+        self.pace.hurry();
+        self.store.allowed = self.pace.call;
+        Ok(())
+    }
+
     /// A time that no write reserved a node past, if it was lost before this look.
     fn lost_writes_end(&self, note: &Note, look: &Look, occasion: Occasion) -> u64 {
         let end = look.store_now().saturating_add(note.lease.millis).saturating_add(margin(note));
+        // The longest lease may be forgotten too, so its holder must have the time to come and say so.
+        let end =
+            if note.has_no_spares { end.max(look.store_now().saturating_add(HURRIED_RETURN_MILLIS)) } else { end };
         // A whole fleet may find its records lost. With the time rounded up, only one holder a second has to write it.
         let step = if occasion == Occasion::RecordLost { 1000 } else { 1 };
         end.max(self.ceiling_millis).min(BIGINT - step).next_multiple_of(step)

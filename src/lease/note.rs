@@ -47,13 +47,37 @@ pub(crate) struct Floor {
 impl Note {
     /// Adds a generator's own lease and lead. A peak that nobody confirms any more falls to this generator's value.
     pub fn declare(&mut self, lease: u64, lead: u64, now: u64) {
-        // Whoever has the peak renews at least once in a lease, and confirms it at the first renewal after it is due.
-        let forget_after = self.lease.millis.saturating_add(2 * CONFIRM_EVERY_MILLIS);
+        let forget_after = self.forget_after();
         for (peak, own) in [(&mut self.lease, lease), (&mut self.lead, lead)] {
             let age = now.saturating_sub(peak.confirmed_at);
             let is_due = if own == peak.millis { own > 0 && age > CONFIRM_EVERY_MILLIS } else { age > forget_after };
             if own > peak.millis || is_due {
                 *peak = Peak { millis: own, confirmed_at: now };
+            }
+        }
+    }
+
+    fn forget_after(&self) -> u64 {
+        // Whoever has the peak renews at least once in a lease, and confirms it at the first renewal after it is due.
+        self.lease.millis.saturating_add(2 * CONFIRM_EVERY_MILLIS)
+    }
+
+    /// Keeps the peaks from falling. After a loss they may only look old, because their confirmations were lost.
+    pub fn keep_peaks(&mut self, now: u64) {
+        for peak in [&mut self.lease, &mut self.lead] {
+            if peak.millis > 0 && now.saturating_sub(peak.confirmed_at) > CONFIRM_EVERY_MILLIS {
+                peak.confirmed_at = now;
+            }
+        }
+    }
+
+    /// Puts back the floors of a note that was read earlier, and those of its peaks that still count.
+    pub fn recall(&mut self, earlier: &Self, now: u64) {
+        earlier.floors.iter().for_each(|floor| self.raise_floor(floor));
+        for (peak, known) in [(&mut self.lease, earlier.lease), (&mut self.lead, earlier.lead)] {
+            let still_counts = now.saturating_sub(known.confirmed_at) <= earlier.forget_after();
+            if still_counts && (known.millis, known.confirmed_at) > (peak.millis, peak.confirmed_at) {
+                *peak = known;
             }
         }
     }

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+/// After [`Pace::hurry`], a holder is back at the store within this time, even if its connection went silent.
+pub(super) const HURRIED_RETURN_MILLIS: u64 = 4000;
+
 #[derive(Clone, Copy)]
 pub(super) struct Pace {
     /// A third of the part of the lease that can't be borrowed, so that there is time for renewals to fail.
@@ -25,10 +28,11 @@ impl Pace {
         }
     }
 
-    /// For a store that can forget how long the service's leases are. A newcomer then waits its own lease and a margin of
-    /// 2 s, and within that time each holder gets to tell it better.
-    pub fn renew_often(&mut self) {
+    /// For a store that can forget how long the service's leases are. A newcomer then starts a period of caution that may be
+    /// too short, and each holder must rewrite its record, and so lengthen the period, before that is over.
+    pub fn hurry(&mut self) {
         self.renew = self.renew.min(Duration::from_millis(1500));
+        self.call = Duration::from_secs(2);
     }
 }
 

@@ -47,7 +47,7 @@ impl Checkup {
     /// Says whether the store can lose everything in ordinary use, as Redis does at a restart. It needs an incarnation.
     ///
     /// A service that looks new there may have running holders. So its first claim waits until their leases are over, and
-    /// so does any claim after a restart.
+    /// so does any claim after a restart. A lease of over a minute is refused.
     #[must_use]
     pub fn with_forgetful(self, forgetful: bool) -> Self {
         Self { forgetful, ..self }

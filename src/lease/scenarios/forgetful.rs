@@ -55,3 +55,25 @@ fn a_first_note_that_lands_after_the_next_wipe_hides_nothing() {
     store.0.clone().replace_note(&Service::default(), None, &first_note, Instant::now()).unwrap();
     assert_eq!(newcomer(&store), (0, 12));
 }
+
+#[test]
+fn a_holder_puts_back_the_longest_lease_and_the_floors_that_it_knew() {
+    let store = forgetful();
+    newcomer(&store);
+    let floor = Layout::DEFAULT.compose(now() + 5000, 0, 0).unwrap();
+    let _cut_off = claim(store.builder().lease(secs(60)).nodes(8..=9).after(floor)).unwrap();
+    let (_, mut witness) = claim(store.builder()).unwrap();
+    store.0.restore(&MemoryStore::default());
+    assert!(store.builder().assemble().unwrap().1.unwrap().keep().is_err());
+
+    witness.keep().unwrap();
+    assert!(witness.caution_until() >= Some(now() + 62_000));
+    assert!(store.faults().notes.last().unwrap().contains("floor=8-9@"));
+}
+
+#[test]
+fn a_short_lease_waits_for_holders_to_reconnect_and_a_long_one_is_refused() {
+    let store = forgetful();
+    assert_eq!(node(store.builder().lease(secs(61))), Err(StoreErrorKind::InvalidInput));
+    assert_eq!((node(store.builder().lease(Duration::from_millis(200))), slept().as_secs()), (Ok(0), 4));
+}

@@ -239,3 +239,13 @@ fn nodes_are_reserved_or_given_back_only_when_no_lost_lease_can_be_running() {
         assert_eq!(given_back.is_ok(), lease == 10);
     }
 }
+
+#[test]
+fn a_restore_from_hours_ago_keeps_the_longest_lease() {
+    let store = Scripted::server();
+    claim(store.builder().lease(secs(60))).unwrap();
+    let backup = store.0.backup();
+    script::pass(secs(3 * 3600));
+    store.fail_over_to(&backup);
+    assert_eq!(claim(store.builder()).unwrap().1.caution_until(), Some(now() + 62_000));
+}

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
-use crate::support::{Backend, Site};
+use crate::support::Site;
 
 const PROCESSES: usize = 300;
 const ROUNDS: usize = 3;
@@ -23,7 +23,7 @@ pub fn report() {
     println!(
         "| store | failed to start | seconds | each told its node | ratio (target: 3 at most) |\n|---|--:|--:|--:|--:|"
     );
-    for backend in Backend::ALL {
+    for backend in crate::chosen_backends() {
         let round = |_| Some((start(&Site::new(backend)?, false), start(&Site::new(backend)?, true)));
         let rounds: Vec<_> = (0..ROUNDS).map_while(round).collect();
         if rounds.is_empty() {
@@ -42,6 +42,7 @@ pub fn report() {
 
 /// The seconds until every server listens or has failed, and how many failed.
 fn start(site: &Site, is_told: bool) -> (f64, usize) {
+    site.wait_until_known();
     // Each shell waits for its input to end, so that spawning them one by one doesn't spread the starts.
     let mut fleet = Fleet(Vec::from_iter((0..PROCESSES).map(|node| {
         let mut command = Command::new("sh");

@@ -16,7 +16,7 @@ const CROWDS: [usize; 2] = [100, 1000];
 pub fn report() {
     println!("\nCalls to the store for each claim, on average (target: 3 times a lone claim's at most)\n");
     println!("| store | alone | 100 at once | 1,000 at once |\n|---|--:|--:|--:|");
-    for backend in Backend::ALL {
+    for backend in crate::chosen_backends() {
         let Some(site) = Site::new(backend) else { continue };
         // The second, since a service's very first claim also writes its note.
         let alone = [(); 2].map(|()| per_claim(&site, 1))[1];
@@ -40,23 +40,29 @@ struct Counts {
 }
 
 fn per_claim(site: &Site, generators: usize) -> Counts {
+    site.wait_until_known();
     let received = || if site.backend == Backend::ZooKeeper { zookeeper_requests(&site.url) } else { 0 };
     let received_before = received();
-    // Relaxed: a count, read after its threads were joined.
-    let (calls, start) = (Arc::<AtomicU64>::default(), Barrier::new(generators));
+    let start = Barrier::new(generators);
+    // So long that few renewals compete with the claims. Redis allows no more than a minute.
+    let lease = Duration::from_secs(if site.backend == Backend::Redis { 60 } else { 3600 });
     let build = || {
+        // Relaxed: a count that guards nothing.
+        let calls = Arc::<AtomicU64>::default();
         let store = Counted(floeid_cluster::open_store(&site.url).expect("a store"), Arc::clone(&calls));
-        // A lease so long that no renewal is counted.
-        let builder = Generator::builder().store(store).service(&site.service).lease(Duration::from_secs(3600));
+        let builder = Generator::builder().store(store).service(&site.service).lease(lease);
         start.wait();
-        builder.clock(Clock::os()).build().expect("a node")
+        (builder.clock(Clock::os()).build().expect("a node"), calls.load(Relaxed))
     };
     let fleet: Vec<_> = thread::scope(|scope| {
         let threads: Vec<_> = (0..generators).map(|_| scope.spawn(build)).collect();
         threads.into_iter().map(|thread| thread.join().expect("every generator starts")).collect()
     });
     let average = |total: u64| total as f64 / fleet.len() as f64;
-    Counts { calls: average(calls.load(Relaxed)), received: average(received() - received_before) }
+    Counts {
+        calls: average(fleet.iter().map(|(_, calls)| calls).sum()),
+        received: average(received() - received_before),
+    }
 }
 
 struct Counted(Box<dyn Store>, Arc<AtomicU64>);

@@ -7,6 +7,7 @@ mod support;
 
 mod api;
 mod commands;
+mod deployment;
 mod faults;
 mod leaf;
 mod lifecycle;

@@ -28,7 +28,8 @@ fn takes_the_lowest_free_node_and_gives_it_back() {
 #[test]
 fn a_full_pool_is_refused() {
     Site::on_each(|site| {
-        let _holders = [(); 2].map(|()| site.builder().nodes(4..=5).lease(Duration::from_secs(600)).build().unwrap());
+        site.wait_until_known();
+        let _holders = [(); 2].map(|()| site.builder().nodes(4..=5).lease(Duration::from_secs(60)).build().unwrap());
         let error = site.builder().nodes(4..=5).lease(Duration::from_millis(200)).build().unwrap_err();
         assert_eq!(error.store_error().unwrap().kind(), StoreErrorKind::PoolFull, "{error}");
     });

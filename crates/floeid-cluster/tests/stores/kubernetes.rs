@@ -1,6 +1,7 @@
 //! What is particular to Kubernetes. Every URL here names its kubeconfig, so nothing in the environment counts.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use floeid::store::StoreErrorKind;
 
@@ -15,6 +16,7 @@ on_backends!(
         a_deleted_lease_stays_deleted_and_a_labelled_one_is_kept,
         a_restore_by_a_backup_tool_is_another_incarnation,
         a_store_never_follows_its_kubeconfig_elsewhere,
+        a_login_that_is_slower_than_a_call_still_finishes,
         broken_credentials_are_named_and_not_shown,
     ]
 );
@@ -138,6 +140,14 @@ fn a_store_never_follows_its_kubeconfig_elsewhere(site: Site) {
         store.list(&service, soon()).err().filter(|error| error.kind() == StoreErrorKind::InvalidInput)
     });
     assert_says(error, "now leads to namespace default");
+}
+
+fn a_login_that_is_slower_than_a_call_still_finishes(site: Site) {
+    let version = r#""apiVersion": "client.authentication.k8s.io/v1""#;
+    let script = format!(r#"sleep 0.5; echo '{{{version}, "kind": "ExecCredential", "status": {{{TOKEN}}}}}'"#);
+    let login = format!(r#""exec": {{{version}, "command": "sh", "args": ["-c", {script:?}]}}"#);
+    let (mut store, service) = site.open_at(&site.with_kubeconfig(TOKEN, &login));
+    eventually("a call succeeds", || store.list(&service, Instant::now() + Duration::from_millis(400)).ok());
 }
 
 fn broken_credentials_are_named_and_not_shown(site: Site) {

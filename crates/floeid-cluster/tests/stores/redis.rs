@@ -90,6 +90,11 @@ fn tls_checks_both_sides(site: Site) {
     assert_says(list(client.clone()).unwrap_err(), "sslrootcert");
     assert_says(list(format!("sslrootcert={}&{client}", file("none.pem"))).unwrap_err(), "can't read");
     list(format!("sslrootcert={authority}")).unwrap_err();
+
+    let flattened = site.folder.path().join("key");
+    std::fs::write(&flattened, std::fs::read_to_string(file("server.key")).unwrap().replace('\n', " ")).unwrap();
+    let error = list(format!("{client}&sslkey={}", flattened.display())).unwrap_err();
+    assert!(error.to_string().ends_with("must be in PEM"), "{error}");
 }
 
 #[test]

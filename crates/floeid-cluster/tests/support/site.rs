@@ -69,6 +69,14 @@ impl Site {
         });
     }
 
+    /// On Redis the first claim of a service waits out a lease. This makes that claim, so that it isn't measured.
+    pub fn wait_until_known(&self) {
+        if self.backend == Backend::Redis {
+            let builder = floeid::Generator::builder().store(floeid_cluster::open_store(&self.url).unwrap());
+            builder.service(&self.service).lease(std::time::Duration::from_millis(500)).build().unwrap();
+        }
+    }
+
     /// Every file of a store that has no server.
     pub fn files(&self) -> Vec<PathBuf> {
         fn below(path: &Path) -> Vec<PathBuf> {

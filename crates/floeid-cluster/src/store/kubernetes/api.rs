@@ -8,6 +8,7 @@ use kube::api::{GetParams, ListParams, ObjectList, PostParams};
 use kube::core::{Request, Status};
 use kube::{Client, Resource};
 use serde::de::DeserializeOwned;
+use tokio::task::JoinHandle;
 
 use super::cluster::{Cluster, Place, without_secrets};
 
@@ -34,13 +35,15 @@ struct Answer {
 pub(super) struct Api {
     cluster: Cluster,
     client: Option<Client>,
+    /// A client that is being made. It outlasts a call that runs out of time, or a slow login could never finish.
+    next_client: Option<JoinHandle<Result<(Client, Place), StoreError>>>,
     /// Where the first call went. A store never moves, whatever becomes of its kubeconfig.
     pub(super) place: Option<Place>,
 }
 
 impl Api {
     pub(super) fn new(cluster: Cluster, place: Option<Place>) -> Self {
-        Self { cluster, client: None, place }
+        Self { cluster, client: None, next_client: None, place }
     }
 
     /// The object, if it exists, and the server's time in whole seconds.
@@ -121,7 +124,9 @@ impl Api {
         if let (Some(client), Some(place)) = (&self.client, &self.place) {
             return Ok((client.clone(), place.namespace.clone()));
         }
-        let (client, place) = self.cluster.client().await?;
+        let made = self.next_client.get_or_insert_with(|| self.cluster.start_client()).await;
+        self.next_client = None;
+        let (client, place) = made.map_err(garbled)??;
         if *self.place.get_or_insert_with(|| place.clone()) != place {
             let message = format!(
                 "the kubeconfig now leads to namespace {} at {}, which has other leases. Name a context in the URL",

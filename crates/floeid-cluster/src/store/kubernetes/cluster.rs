@@ -3,6 +3,7 @@
 use floeid::store::{StoreError, StoreErrorKind};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
+use tokio::task::JoinHandle;
 
 use crate::connection::choose_cryptography;
 use crate::connection::scheme::{Address, unusable};
@@ -45,8 +46,13 @@ impl Cluster {
         Ok(cluster)
     }
 
-    /// Reads the credentials afresh. It sends nothing.
-    pub(super) async fn client(&self) -> Result<(Client, Place), StoreError> {
+    /// Reads the credentials afresh, on a thread of its own: a kubeconfig can name a slow program that gets them.
+    pub(super) fn start_client(&self) -> JoinHandle<Result<(Client, Place), StoreError>> {
+        let cluster = self.clone();
+        tokio::task::spawn_blocking(move || futures_lite::future::block_on(cluster.client()))
+    }
+
+    async fn client(&self) -> Result<(Client, Place), StoreError> {
         let mut config = self.config().await?;
         // The client would repeat a write that timed out, and then report the conflict with its own first attempt.
         config.default_retry = false;
@@ -54,9 +60,7 @@ impl Cluster {
         let host = config.cluster_url.authority().and_then(|authority| authority.as_str().rsplit('@').next());
         let place = Place { server: format!("{}{}", host.unwrap_or_default(), config.cluster_url.path()), namespace };
         choose_cryptography();
-        // A kubeconfig can name a program that gets the credentials, and the call's deadline must hold while that runs.
-        let client = tokio::task::spawn_blocking(|| Client::try_from(config)).await.map_err(no_credentials)?;
-        Ok((client.map_err(without_secrets)?, place))
+        Ok((Client::try_from(config).map_err(without_secrets)?, place))
     }
 
     /// Not `Config::infer`, which passes over a kubeconfig that it can't read, and so could reach another cluster.
@@ -72,11 +76,11 @@ impl Cluster {
         };
         let config = async {
             let kubeconfig = kubeconfig?;
-            let names_proxy =
-                kubeconfig.clusters.iter().flat_map(|named| &named.cluster).any(|one| one.proxy_url.is_some());
+            let clusters = kubeconfig.clusters.iter().flat_map(|named| &named.cluster);
+            let named_proxies = Vec::from_iter(clusters.filter_map(|cluster| cluster.proxy_url.clone()));
             let mut config = Config::from_custom_kubeconfig(kubeconfig, &options).await?;
             // The client would also take HTTPS_PROXY, but ignore the exceptions in NO_PROXY.
-            config.proxy_url.take_if(|_| !names_proxy);
+            config.proxy_url.take_if(|proxy| !named_proxies.iter().any(|named| *proxy == **named));
             Ok(config)
         };
         config.await.map_err(|error| match error {
@@ -89,13 +93,14 @@ impl Cluster {
     }
 }
 
-/// The client's errors can quote what a credentials program printed, and a proxy's URL with its password.
+/// The client's errors can quote a private key, what a credentials program printed, and a proxy's password.
 pub(super) fn without_secrets(error: kube::Error) -> StoreError {
+    const NO_TOKEN: &str = "the kubeconfig's user gives no valid token; `kubectl version` says why";
     match error {
         kube::Error::Auth(error @ kube::client::AuthError::ReadTokenFile(..)) => no_credentials(error),
-        kube::Error::Auth(_) => {
-            no_credentials("the kubeconfig's user gives no valid token; `kubectl version` says why")
-        }
+        kube::Error::Auth(_) => no_credentials(NO_TOKEN),
+        kube::Error::Service(error) if error.is::<kube::client::AuthError>() => no_credentials(NO_TOKEN),
+        kube::Error::RustlsTls(_) => no_credentials("a certificate or key of the kubeconfig is unfit"),
         kube::Error::ProxyProtocolDisabled { .. } | kube::Error::ProxyProtocolUnsupported { .. } => {
             no_credentials("only an HTTP proxy is supported")
         }

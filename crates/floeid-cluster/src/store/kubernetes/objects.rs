@@ -74,7 +74,8 @@ impl<'a> Objects<'a> {
         let note = lease.as_ref().map(|lease| text(lease).map(str::to_owned).ok_or_else(missing)).transpose()?;
         let date = date.and_then(|date| date.duration_since(SystemTime::UNIX_EPOCH).ok());
         let undated = || StoreError::new(StoreErrorKind::Unavailable, "the answer has no date. Check the proxy");
-        // The date has whole seconds. The rules for lost writes are safe with a time that is late, so take the latest.
+        // The date has whole seconds. Take the latest time that it can stand for: that makes a period of caution
+        // longer, and makes a holder doubt its lease sooner.
         let checkup = Checkup::new(Some(date.ok_or_else(undated)?.as_secs() * 1000 + 999)).with_note(note);
         // A backup tool restores objects by creating them, which gives each a new `uid`.
         Ok(match lease.and_then(|lease| lease.uid()) {

@@ -62,8 +62,9 @@ impl Server {
         choose_cryptography();
         let pems = certificates.read()?;
         let client_tls = pems.client.map(|(client_cert, client_key)| ClientTlsConfig { client_cert, client_key });
+        // The parser's own message can quote the key.
         Client::build_with_tls(self.address.clone(), TlsCertificates { client_tls, root_cert: pems.authority })
-            .map_err(unusable)
+            .map_err(|_| unusable("a file for TLS is unfit: sslrootcert, sslcert and sslkey must be in PEM"))
     }
 }
 

@@ -45,7 +45,9 @@ impl Transport {
 }
 
 fn tls_config(pems: Pems) -> Result<ClientConfig, Box<dyn std::error::Error>> {
-    let certificates_in = |pem: &[u8]| CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>();
+    // The parser's own messages can quote the key, which may be in the certificate's file too.
+    let certificates_in =
+        |pem: &[u8]| CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().map_err(|_| "it isn't in PEM");
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(match &pems.authority {
         Some(pem) => certificates_in(pem)?,
@@ -55,7 +57,6 @@ fn tls_config(pems: Pems) -> Result<ClientConfig, Box<dyn std::error::Error>> {
     let builder = builder.with_root_certificates(roots);
     Ok(match &pems.client {
         Some((certificate, key)) => {
-            // The parser's own message can quote a line of the key.
             let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| "sslkey has no private key in PEM")?;
             builder.with_client_auth_cert(certificates_in(certificate)?, key)?
         }

@@ -1,0 +1,16 @@
+# From the repository's root: docker build --file deploy/Dockerfile --tag floeid:0.1.0 .
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN cargo install --locked --path crates/floeid-cli --root /usr/local
+
+FROM debian:bookworm-slim
+# The system's certificate authorities, for a store that is reached over TLS.
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/*
+COPY --from=build /usr/local/bin/floeid /usr/local/bin/floeid
+USER 65532:65532
+# Never the program's own default, a local folder: every container would have one of its own, and so take node 0.
+ENV FLOEID_STORE=k8s:
+EXPOSE 8080
+ENTRYPOINT ["floeid"]
+CMD ["serve", "--listen", "0.0.0.0:8080"]

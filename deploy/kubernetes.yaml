@@ -1,0 +1,108 @@
+# `floeid serve`, leasing its nodes from the cluster that it runs in. docs/fleet.md has the steps.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: floeid
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: floeid
+rules:
+  # This covers every Lease of the namespace, since `create` and `list` can't be limited by name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: floeid
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: floeid}
+subjects:
+  - {kind: ServiceAccount, name: floeid}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: floeid
+spec:
+  selector: {app.kubernetes.io/name: floeid}
+  ports:
+    - {name: ids, port: 8080, targetPort: ids}
+    - {name: status, port: 9090, targetPort: status}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: floeid
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app.kubernetes.io/name: floeid}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: floeid}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9090"}
+    spec:
+      serviceAccountName: floeid
+      # Otherwise the Service above would add variables that look like floeid's own.
+      enableServiceLinks: false
+      # The drain delay, and 15 s for the last requests and the node's release.
+      terminationGracePeriodSeconds: 25
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app.kubernetes.io/name: floeid}
+      containers:
+        - name: floeid
+          image: floeid:0.1.0
+          args:
+            - serve
+            - --listen=0.0.0.0:8080
+            - --status-listen=0.0.0.0:9090
+            - --wait-for-store
+            - --drain-delay=10s
+            # IDs go on for 40 s at least while the API server is away, as during its upgrade.
+            - --lease=60s
+          env:
+            - {name: FLOEID_STORE, value: "k8s:"}
+            - {name: FLOEID_SERVICE, value: default}
+            # Without this Secret, any pod that can reach the Service can ask for IDs.
+            - name: FLOEID_TOKEN
+              valueFrom:
+                secretKeyRef: {name: floeid, key: token, optional: true}
+          ports:
+            - {name: ids, containerPort: 8080}
+            - {name: status, containerPort: 9090}
+          readinessProbe:
+            httpGet: {path: /readyz, port: status}
+            periodSeconds: 2
+            failureThreshold: 2
+          # Not /readyz: a server recovers from a store's outage by itself, and a restart can't help it.
+          livenessProbe:
+            httpGet: {path: /healthz, port: status}
+            timeoutSeconds: 5
+          resources:
+            requests: {cpu: 50m, memory: 32Mi}
+            limits: {memory: 256Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: floeid
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: floeid}
