@@ -1,9 +1,10 @@
 //! Hands each page of the manual to rustdoc, which compiles and runs its Rust code.
 
 macro_rules! pages {
-    ($($name:ident $path:literal,)*) => {
+    ($($(#[$condition:meta])? $name:ident $path:literal,)*) => {
         $(
             #[cfg(doctest)]
+            $(#[$condition])?
             #[doc = include_str!($path)]
             mod $name {}
         )*
@@ -31,6 +32,8 @@ pages! {
     performance "performance.md",
     redis "redis.md",
     reliability "reliability.md",
+    #[cfg(feature = "libraries")]
+    rust "rust.md",
     segments "segments.md",
     stores "stores.md",
     urls "urls.md",

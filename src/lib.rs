@@ -30,10 +30,18 @@
 //! | feature | adds |
 //! |---|---|
 //! | `conformance` | `store::conformance`, which tests a [`Store`] of your own |
-//! | `serde` | [`Id`] as a string in JSON, and the `as_number` adapter |
-//! | `sqlx09` | [`Id`] as a `BIGINT` in sqlx 0.9 |
+//! | `diesel2` | IDs as a `BIGINT` in Diesel 2 |
+//! | `postgres-types02` | IDs as a `BIGINT` in tokio-postgres and postgres |
+//! | `schemars1` | the JSON Schema of an ID, in schemars 1 |
+//! | `sea-orm2` | IDs as a `BIGINT` in SeaORM 2 |
+//! | `serde` | IDs as strings in JSON, the `as_number` adapter, [`Layout`] as its text, and [`Decoded`] as a map |
+//! | `sqlx08`, `sqlx09` | IDs as a `BIGINT` in sqlx 0.8 and 0.9 |
+//! | `sqlx08-postgres`, `sqlx09-postgres` | the same, and lists of IDs as a `BIGINT[]` |
 //! | `tokio` | `Generator::next_id_async` and `Generator::next_batch_async` |
 //! | `tracing` | an event for each claim, failed renewal, lost node, loss of writes and release, with the target `floeid::lease` |
+//! | `utoipa6` | the OpenAPI schema of an ID, in utoipa 6 |
+//!
+//! "IDs" are [`Id`] and every [`TypedId`].
 
 mod builder;
 mod clock;
@@ -55,7 +63,7 @@ pub use error::Error;
 pub use generator::{Batch, Generator, LocalGenerator, Status, Wait};
 #[cfg(feature = "serde")]
 pub use id::serde::as_number;
-pub use id::{Encoded, Encoding, Id, ParseEncodingError, ParseIdError, ParseIdErrorKind, SignError};
+pub use id::{Encoded, Encoding, Id, ParseEncodingError, ParseIdError, ParseIdErrorKind, SignError, TypedId};
 pub use layout::{Decoded, Layout, LayoutBuilder, LayoutError};
 pub use lease::{pinned_layout, reserve_nodes, unreserve_nodes};
 pub use store::{FileStore, Store};

@@ -194,9 +194,10 @@ impl GeneratorBuilder {
     /// If the store may just have lost writes and no spare node is safe, it waits for the longest lease in use plus 2 s.
     pub fn build(self) -> Result<Generator, BuildError> {
         let after = self.after.map(|id| self.layout.tick_of(id));
+        let manual_clock = self.clock.as_manual().cloned();
         let (mut generator, lease) = self.assemble()?;
         if let Some(lease) = lease {
-            generator.tenure = Some(Arc::new(Keeper::start(lease).map_err(BuildError::system)??));
+            generator.tenure = Some(Arc::new(Keeper::start(lease, manual_clock).map_err(BuildError::system)??));
             // Only now, so that the claim has already told the service's other generators to stay above it too.
             start::wait_out(&generator.word, after)?;
         }

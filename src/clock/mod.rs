@@ -5,6 +5,7 @@ mod published;
 mod source;
 mod ticker;
 
+pub(crate) use manual::Follower;
 pub use manual::ManualClock;
 pub(crate) use source::{Hint, Reading, Source, millis};
 
@@ -54,7 +55,13 @@ impl Clock {
     }
 
     /// Reads `time` and never the OS, for tests. Nothing waits on it: a full tick is an error at once.
+    ///
+    /// A lease is renewed as the clock is moved, and not in real time: see [`ManualClock`].
     pub fn manual(time: &ManualClock) -> Self {
         Self(Kind::Manual(time.clone()))
+    }
+
+    pub(crate) fn as_manual(&self) -> Option<&ManualClock> {
+        if let Kind::Manual(time) = &self.0 { Some(time) } else { None }
     }
 }

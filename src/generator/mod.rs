@@ -54,6 +54,8 @@ pub(crate) trait Tenure: Send + Sync + RefUnwindSafe {
     fn report(&self) -> LeaseReport;
     /// Whether a call that found the lease expired should wait, as a renewal is likely to come at once.
     fn expects_renewal(&self) -> bool;
+    /// On a manual clock, renews if that is due or has failed, and waits for the outcome. On any other it does nothing.
+    fn catch_up(&self);
 }
 
 /// What a [`Tenure`] adds to a [`Status`].
@@ -122,6 +124,35 @@ impl Generator {
         Ok(batch)
     }
 
+    /// Reserves exactly `count` IDs, with no waiting.
+    ///
+    /// A batch larger than a tick, which is 4,096 IDs in the default layout, needs a generator that may
+    /// [borrow](crate::GeneratorBuilder::borrow) the ticks for it. Without that, use [`Generator::next_batch`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::SequenceExhausted`] if fewer than `count` IDs are left in the running tick and those it may borrow.
+    /// The IDs that were left are then lost: nobody gets them, and other calls find the tick full too. Nothing is ever
+    /// issued twice. Otherwise it fails as [`Generator::next_batch`] does.
+    ///
+    /// ```
+    /// use floeid::{Clock, Error, Generator, ManualClock};
+    ///
+    /// let time = ManualClock::new(1_800_000_000_000);
+    /// let ids = Generator::builder().node(1).clock(Clock::manual(&time)).build()?;
+    /// assert_eq!(ids.try_next_batch(4000)?.len(), 4000);
+    /// assert!(matches!(ids.try_next_batch(100), Err(Error::SequenceExhausted { .. })));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[inline]
+    pub fn try_next_batch(&self, count: usize) -> Result<Batch, Error> {
+        let mut batch = Batch::for_count(count, &self.word.rules)?;
+        while batch.len() < count {
+            batch.push(self.try_reserve((count - batch.len()) as u64)?.run);
+        }
+        Ok(batch)
+    }
+
     /// A handle for one thread, which takes IDs in blocks and so seldom touches shared memory.
     pub fn local(&self) -> LocalGenerator {
         LocalGenerator::new(self.clone())
@@ -134,6 +165,9 @@ impl Generator {
 
     /// The generator's state right now, for health checks and metrics.
     pub fn status(&self) -> Status {
+        if let Some(tenure) = &self.tenure {
+            tenure.catch_up();
+        }
         Status::of(&self.word, self.tenure.as_deref())
     }
 
@@ -160,7 +194,7 @@ impl Generator {
 
     #[cold]
     fn try_reserve_by_the_clock(&self, want: u64, hint: Hint) -> Result<Reserved, Error> {
-        self.word.reserve_plainly(want, hint).map_or_else(|| self.word.reserve(want), Ok)
+        self.word.reserve_plainly(want, hint).map_or_else(|| self.reserve_slowly(want), Ok)
     }
 
     #[inline]
@@ -173,10 +207,28 @@ impl Generator {
         self.word.reserve_plainly(want, hint).map_or_else(|| self.reserve_waiting(want), Ok)
     }
 
+    /// The word's slow path. On a manual clock no keeper works in the background, so a call that finds the lease
+    /// expired has it renewed: once, and again only if another thread has moved the clock meanwhile.
+    fn reserve_slowly(&self, want: u64) -> Result<Reserved, Error> {
+        let mut renewed_at = None;
+        loop {
+            match (self.word.reserve(want), &self.tenure) {
+                (Err(Error::LeaseExpired), Some(tenure)) if self.word.clock.is_manual() => {
+                    let now = self.word.clock.now();
+                    if renewed_at.replace(now) == Some(now) {
+                        return Err(Error::LeaseExpired);
+                    }
+                    tenure.catch_up();
+                }
+                (outcome, _) => return outcome,
+            }
+        }
+    }
+
     fn reserve_waiting(&self, want: u64) -> Result<Reserved, Error> {
         let mut waiter = Waiter::new(self.wait);
         loop {
-            match self.word.reserve(want) {
+            match self.reserve_slowly(want) {
                 Ok(reserved) => return Ok(reserved),
                 Err(error) => match waiter.after(error, self)? {
                     Pause::Spin => sys::spin(),

@@ -9,6 +9,8 @@ use crate::word::Word;
 
 /// What [`Generator::status`](crate::Generator::status) saw. Taking it does no I/O and uses up no ID.
 ///
+/// The exception is a [`ManualClock`](crate::ManualClock), on which it first tries a failed renewal again.
+///
 /// ```
 /// let status = floeid::Generator::new(7)?.status();
 /// assert_eq!((status.node(), status.fault()), (Some(7), None));

@@ -1,13 +1,28 @@
 //! The ID value type.
 
 mod alphabet;
+#[cfg(feature = "diesel2")]
+mod diesel2;
 mod encoded;
 mod encoding;
 mod error;
+#[cfg(feature = "postgres-types02")]
+mod postgres_types02;
+#[cfg(any(feature = "schemars1", feature = "utoipa6"))]
+mod schema;
+#[cfg(feature = "schemars1")]
+mod schemars1;
+#[cfg(feature = "sea-orm2")]
+mod sea_orm2;
 #[cfg(feature = "serde")]
 pub(crate) mod serde;
+#[cfg(feature = "sqlx08")]
+mod sqlx08;
 #[cfg(feature = "sqlx09")]
 mod sqlx09;
+mod typed;
+#[cfg(feature = "utoipa6")]
+mod utoipa6;
 
 use std::fmt;
 use std::str::FromStr;
@@ -15,11 +30,12 @@ use std::str::FromStr;
 pub use encoded::Encoded;
 pub use encoding::Encoding;
 pub use error::{ParseEncodingError, ParseIdError, ParseIdErrorKind, SignError};
+pub use typed::TypedId;
 
 /// A 64-bit ID. Later IDs compare greater; a [`Layout`](crate::Layout) says what the bits mean.
 ///
-/// `Display` and `FromStr` are decimal. With the `serde` feature an ID is a string in JSON, and with `sqlx09` it is a
-/// `BIGINT`.
+/// `Display` and `FromStr` are decimal. With the crate's [features](crate#features) an ID is a string in JSON and a
+/// `BIGINT` in a database. [`TypedId`] keeps the IDs of different things apart.
 ///
 /// ```
 /// use floeid::{Encoding, Id};
@@ -31,10 +47,32 @@ pub use error::{ParseEncodingError, ParseIdError, ParseIdErrorKind, SignError};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "diesel2", derive(diesel::expression::AsExpression, diesel::deserialize::FromSqlRow))]
+#[cfg_attr(feature = "diesel2", diesel(sql_type = diesel::sql_types::BigInt))]
 #[repr(transparent)]
 pub struct Id(u64);
 
 impl Id {
+    /// The ID with this number. It is `From<u64>` for constants.
+    ///
+    /// ```
+    /// use floeid::Id;
+    ///
+    /// const ADMIN: Id = Id::from_u64(393_826_547_217_232_108);
+    /// const NUMBER: u64 = ADMIN.as_u64();
+    /// assert_eq!(ADMIN.to_string(), NUMBER.to_string());
+    /// ```
+    #[inline]
+    pub const fn from_u64(raw: u64) -> Self {
+        Self(raw)
+    }
+
+    /// The ID's number.
+    #[inline]
+    pub const fn as_u64(self) -> u64 {
+        self.0
+    }
+
     /// The ID as text, without allocating.
     #[inline(always)] // So that a constant encoding leaves no dispatch behind.
     pub fn encode(self, encoding: Encoding) -> Encoded {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{Encoding, Id};
+use super::{Encoding, Id, TypedId};
 
 /// A decimal string in human-readable formats, otherwise a `u64`.
 impl Serialize for Id {
@@ -25,6 +25,18 @@ impl<'de> Deserialize<'de> for Id {
         } else {
             deserializer.deserialize_u64(Visitor)
         }
+    }
+}
+
+impl<T> Serialize for TypedId<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.id.serialize(serializer)
+    }
+}
+
+impl<'de, T> Deserialize<'de> for TypedId<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Id::deserialize(deserializer).map(Self::from_id)
     }
 }
 
@@ -97,6 +109,56 @@ pub mod as_number {
 
         /// Reads nothing, an integer or a decimal string.
         pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Id>, D::Error> {
+            Option::deserialize(deserializer)
+        }
+    }
+
+    /// The same for a [`TypedId`](crate::TypedId).
+    pub mod typed {
+        use serde::{Deserialize, Deserializer, Serializer};
+
+        use crate::id::TypedId;
+
+        /// Writes the ID as a `u64`.
+        ///
+        /// # Errors
+        ///
+        /// Those of the serializer.
+        pub fn serialize<T, S: Serializer>(id: &TypedId<T>, serializer: S) -> Result<S::Ok, S::Error> {
+            serializer.serialize_u64(id.as_u64())
+        }
+
+        /// Reads an integer or a decimal string.
+        ///
+        /// # Errors
+        ///
+        /// The value is neither, or is negative or above 2^64 - 1.
+        pub fn deserialize<'de, T, D: Deserializer<'de>>(deserializer: D) -> Result<TypedId<T>, D::Error> {
+            TypedId::deserialize(deserializer)
+        }
+    }
+
+    /// The same for an `Option` of a [`TypedId`](crate::TypedId).
+    pub mod typed_option {
+        use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+        use crate::id::TypedId;
+
+        /// Writes the ID as an optional `u64`.
+        ///
+        /// # Errors
+        ///
+        /// Those of the serializer.
+        pub fn serialize<T, S: Serializer>(id: &Option<TypedId<T>>, serializer: S) -> Result<S::Ok, S::Error> {
+            id.map(TypedId::as_u64).serialize(serializer)
+        }
+
+        /// Reads nothing, an integer or a decimal string.
+        ///
+        /// # Errors
+        ///
+        /// The value is none of these, or is negative or above 2^64 - 1.
+        pub fn deserialize<'de, T, D: Deserializer<'de>>(deserializer: D) -> Result<Option<TypedId<T>>, D::Error> {
             Option::deserialize(deserializer)
         }
     }

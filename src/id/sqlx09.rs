@@ -4,7 +4,7 @@ use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::{Database, Decode, Encode, Type};
 
-use super::Id;
+use super::{Id, TypedId};
 
 impl<DB: Database> Type<DB> for Id
 where
@@ -36,5 +36,56 @@ where
 {
     fn decode(value: DB::ValueRef<'r>) -> Result<Self, BoxDynError> {
         Ok(Self::try_from(i64::decode(value)?)?)
+    }
+}
+
+impl<T, DB: Database> Type<DB> for TypedId<T>
+where
+    Id: Type<DB>,
+{
+    fn type_info() -> DB::TypeInfo {
+        Id::type_info()
+    }
+
+    fn compatible(column: &DB::TypeInfo) -> bool {
+        Id::compatible(column)
+    }
+}
+
+impl<'q, T, DB: Database> Encode<'q, DB> for TypedId<T>
+where
+    Id: Encode<'q, DB>,
+{
+    fn encode_by_ref(&self, buffer: &mut DB::ArgumentBuffer) -> Result<IsNull, BoxDynError> {
+        self.id.encode_by_ref(buffer)
+    }
+}
+
+impl<'r, T, DB: Database> Decode<'r, DB> for TypedId<T>
+where
+    Id: Decode<'r, DB>,
+{
+    fn decode(value: DB::ValueRef<'r>) -> Result<Self, BoxDynError> {
+        Id::decode(value).map(Self::from_id)
+    }
+}
+
+/// A list of IDs is a `BIGINT[]`. The trait for that comes with the PostgreSQL driver, hence a feature of its own.
+#[cfg(feature = "sqlx09-postgres")]
+mod arrays {
+    use sqlx::postgres::{PgHasArrayType, PgTypeInfo};
+
+    use super::{Id, TypedId};
+
+    impl PgHasArrayType for Id {
+        fn array_type_info() -> PgTypeInfo {
+            i64::array_type_info()
+        }
+    }
+
+    impl<T> PgHasArrayType for TypedId<T> {
+        fn array_type_info() -> PgTypeInfo {
+            Id::array_type_info()
+        }
     }
 }

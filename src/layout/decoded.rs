@@ -1,6 +1,7 @@
 //! The fields of one ID.
 
 use std::fmt;
+use std::time::{Duration, SystemTime};
 
 use super::parts::{Parts, WHOLE};
 
@@ -17,6 +18,20 @@ impl Decoded {
     /// The start of the ID's tick, in Unix milliseconds.
     pub fn unix_millis(&self) -> u64 {
         self.unix_millis
+    }
+
+    /// The start of the ID's tick, in the form that chrono, jiff and time all convert from.
+    ///
+    /// It is `None` if the system can't hold that time. Unix holds them all; Windows ends in the year 30828.
+    ///
+    /// ```
+    /// use std::time::{Duration, UNIX_EPOCH};
+    ///
+    /// let tweet = floeid::Layout::TWITTER.decode(856_165_981_072_306_191);
+    /// assert_eq!(tweet.system_time(), Some(UNIX_EPOCH + Duration::from_millis(1_492_960_851_339)));
+    /// ```
+    pub fn system_time(&self) -> Option<SystemTime> {
+        SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(self.unix_millis))
     }
 
     /// The node, all its parts together.

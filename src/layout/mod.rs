@@ -5,6 +5,8 @@ mod decoded;
 mod error;
 mod parts;
 mod presets;
+#[cfg(feature = "serde")]
+mod serde;
 mod text;
 
 use std::ops::{Range, RangeInclusive};
@@ -16,7 +18,7 @@ pub use error::LayoutError;
 
 use crate::date::Utc;
 use crate::id::Id;
-use parts::Parts;
+use parts::{Parts, WHOLE};
 
 /// The widths and order of an ID's fields, its epoch and its time unit.
 ///
@@ -96,6 +98,16 @@ impl Layout {
     /// The width of the node, all its parts together.
     pub fn node_bits(&self) -> u32 {
         self.parts.bits()
+    }
+
+    /// The name and width of each named part of the node, from high bits to low. A node that isn't divided has none.
+    ///
+    /// ```
+    /// let parts: Vec<_> = floeid::Layout::TWITTER.node_parts().collect();
+    /// assert_eq!(parts, [("datacenter", 5), ("worker", 5)]);
+    /// ```
+    pub fn node_parts(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.parts.iter().filter(|(name, _)| *name != WHOLE)
     }
 
     /// The width of the sequence.

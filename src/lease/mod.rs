@@ -11,14 +11,12 @@ mod claim;
 mod first_claim;
 mod journal;
 mod keeper;
-#[cfg(test)]
-#[path = "../../tests/support/memory_store.rs"]
-mod memory_store;
 mod node_set;
 mod note;
 mod pace;
 mod pin;
 mod pool;
+mod prompter;
 mod renew;
 mod reservation;
 #[cfg(test)]
@@ -47,8 +45,6 @@ pub use reservation::{reserve_nodes, unreserve_nodes};
 use skew::SkewGuard;
 
 use crate::clock::millis;
-#[cfg(test)]
-use crate::store::Checkup;
 use crate::store::{Holder, Record, Service, Store, StoreError};
 use crate::sys;
 use crate::word::Word;

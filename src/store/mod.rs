@@ -9,6 +9,7 @@ pub mod conformance;
 pub(crate) mod envelope;
 mod error;
 mod file;
+mod memory;
 mod record;
 pub(crate) mod reservation;
 mod service;
@@ -18,6 +19,7 @@ use std::time::Instant;
 pub use checkup::Checkup;
 pub use error::{StoreError, StoreErrorKind};
 pub use file::FileStore;
+pub use memory::MemoryStore;
 pub use record::{Holder, Record};
 pub use service::Service;
 

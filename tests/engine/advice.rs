@@ -7,7 +7,6 @@ use std::sync::atomic::Ordering::SeqCst;
 use floeid::store::StoreErrorKind;
 use floeid::{BuildErrorKind, FileStore};
 
-use super::memory_store::MemoryStore;
 use super::*;
 
 fn layout(text: &str) -> Layout {

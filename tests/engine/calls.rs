@@ -148,3 +148,30 @@ fn the_types_fit_a_service() {
     let ids = manual().0.node(7).build().unwrap();
     assert!([format!("{ids:?}"), format!("{:?}", ids.local())].iter().all(|text| text.contains("node: Some(7)")));
 }
+
+#[test]
+fn a_batch_that_does_not_wait_is_whole_or_loses_the_rest_of_the_tick() {
+    let (builder, time) = manual();
+    let ids = builder.node(1).build().unwrap();
+    assert_eq!(ids.try_next_batch(0).unwrap().len(), 0);
+    assert!(matches!(ids.try_next_batch(Generator::MAX_BATCH + 1), Err(Error::BatchTooLarge { .. })));
+    let mut all: Vec<Id> = ids.try_next_batch(4000).unwrap().collect();
+    assert_eq!(ids.try_next_batch(97).unwrap_err(), Error::SequenceExhausted { retry_after: ms(1) });
+    assert!(ids.try_next_id().is_err());
+    time.advance(ms(1));
+    all.extend(ids.try_next_batch(4096).unwrap());
+    assert_eq!(all.len(), 8096);
+    assert_rising(&all);
+
+    let borrowing = manual().0.one_use_node(1).borrow(ms(2)).build().unwrap();
+    assert_eq!(borrowing.try_next_batch(3 * 4096).unwrap().len(), 3 * 4096);
+}
+
+#[test]
+fn on_a_real_clock_a_batch_that_does_not_wait_fails_where_one_that_waits_succeeds() {
+    // Two IDs a tick: the batch would have to be held up for a whole tick 19 times over to succeed by chance.
+    let layout: Layout = "time=41,node=10,sequence=1,unit=10ms".parse().unwrap();
+    let ids = Generator::builder().layout(layout).node(977).build().unwrap();
+    assert!(matches!(ids.try_next_batch(40), Err(Error::SequenceExhausted { .. })));
+    assert_eq!(ids.next_batch(40).unwrap().len(), 40);
+}

@@ -77,3 +77,9 @@ fn each_flaw_breaks_its_rule_and_a_store_without_notes_passes() {
         assert!(failure.contains(rule), "{failure}");
     }
 }
+
+#[test]
+fn the_memory_store_passes() {
+    let store = floeid::store::MemoryStore::new();
+    conformance::check(|| store.clone()).unwrap();
+}

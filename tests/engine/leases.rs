@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicU8, AtomicUsize};
 use floeid::store::StoreErrorKind;
 use floeid::{BuildErrorKind, FileStore};
 
-use super::memory_store::MemoryStore;
 use super::*;
 
 const UP: u8 = 0;
@@ -118,7 +117,7 @@ fn a_restart_with_the_clock_behind_or_after_borrowing_repeats_nothing() {
             let link = Link::to(FileStore::new(&folder));
             let ids = on(&link, &time).borrow(ms(50)).build().unwrap();
             time.set(T);
-            all.extend(eventually(|| ids.next_batch(20_000).ok()));
+            all.extend(ids.next_batch(20_000).unwrap());
             link.set(state);
         }
         assert_unique(all);
@@ -144,14 +143,14 @@ fn in_an_outage_ids_flow_until_the_lease_ends_then_fail_then_resume() {
         link.set(state);
         time.set(T + 900);
         let last = ids.next_id().unwrap();
-        assert!(eventually(|| ids.status().last_store_error().cloned()).to_string().contains(cause));
+        assert!(ids.status().last_store_error().unwrap().to_string().contains(cause));
         assert_eq!((ids.status().fault(), ids.status().lease_left()), (None, Some(ms(1))));
         time.set(T + 901);
         assert_eq!((ids.next_id(), ids.status().fault()), (Err(Error::LeaseExpired), Some(Error::LeaseExpired)));
 
         link.set(UP);
-        assert!(eventually(|| ids.next_id().ok()) > last);
-        eventually(|| ids.status().last_store_error().is_none().then_some(()));
+        assert!(ids.next_id().unwrap() > last);
+        assert!(ids.status().last_store_error().is_none());
     }
 }
 
@@ -166,7 +165,7 @@ fn a_holder_that_was_cut_off_goes_on_under_another_node() {
     let second = on(&store, &time).build().unwrap();
     assert_eq!(second.status().node(), Some(0));
     link.set(UP);
-    let after = eventually(|| first.next_id().ok());
+    let after = first.next_id().unwrap();
     assert!(after > before && Layout::DEFAULT.decode(after).node() == 1);
 }
 
@@ -175,24 +174,94 @@ fn a_renewal_is_due_after_a_third_of_what_cannot_be_borrowed() {
     let (link, time) = (Link::to(MemoryStore::default()), ManualClock::new(T));
     let ids = on(&link, &time).lease(ms(3_600_000)).borrow(ms(600_000)).build().unwrap();
     time.set(T + 999_999);
-    std::thread::sleep(ms(250));
     assert_eq!(link.writes.load(SeqCst), 1);
     time.set(T + 1_000_000);
-    eventually(|| (ids.status().lease_left() == Some(ms(3_600_001))).then_some(()));
-
-    // After a failure the next attempt is a second away.
-    link.set(DOWN);
-    let start = Instant::now();
-    time.set(T + 2_000_000);
-    eventually(|| (link.writes.load(SeqCst) >= 4).then_some(()));
-    assert!(start.elapsed() >= ms(1000));
+    assert_eq!((link.writes.load(SeqCst), ids.status().lease_left()), (2, Some(ms(3_600_001))));
 }
 
 #[test]
-fn renewals_go_on_while_the_wall_clock_is_behind() {
+fn moving_a_manual_clock_renews_every_lease_on_it() {
+    let (store, time) = (MemoryStore::default(), ManualClock::new(T));
+    let ids = [on(&store, &time).build().unwrap(), on(&store, &time).build().unwrap()];
+    for minute in 1..=200 {
+        time.advance(ms(60_000));
+        // Neither generator has been called since the move, and yet their nodes are taken.
+        assert_eq!(on(&store, &time).build().unwrap().status().node(), Some(2));
+        for (node, ids) in (0..).zip(&ids) {
+            let expected = |sequence| Ok(Layout::DEFAULT.compose(T + minute * 60_000, node, sequence).unwrap());
+            assert_eq!([ids.try_next_id(), ids.next_id()], [expected(0), expected(1)]);
+            assert_eq!((ids.status().fault(), ids.status().lease_left()), (None, Some(ms(10_001))));
+        }
+    }
+}
+
+#[test]
+fn on_a_manual_clock_any_call_finds_at_once_that_the_store_is_back() {
+    let calls: [fn(&Generator) -> Option<Error>; 5] = [
+        |ids| ids.next_id().err(),
+        |ids| ids.try_next_id().err(),
+        |ids| ids.try_next_batch(2).err(),
+        |ids| ids.local().next_id().err(),
+        |ids| ids.status().fault(),
+    ];
+    for call in calls {
+        let (link, time) = (Link::to(MemoryStore::default()), ManualClock::new(T));
+        let ids = on(&link, &time).build().unwrap();
+        link.set(DOWN);
+        time.advance(ms(60_000));
+        assert_eq!(call(&ids), Some(Error::LeaseExpired));
+        link.set(UP);
+        assert_eq!(call(&ids), None);
+        assert_eq!((ids.status().failed_renewals(), ids.status().lost_leases()), (2, 1));
+    }
+}
+
+#[test]
+fn on_a_manual_clock_nothing_happens_in_real_time() {
     let (link, time) = (Link::to(MemoryStore::default()), ManualClock::new(T));
     let _ids = on(&link, &time).lease(ms(100)).build().unwrap();
-    time.set(T - 3_600_000);
+    // On a real clock, several renewals would fall due.
+    std::thread::sleep(ms(200));
+    time.advance(Duration::ZERO);
+    assert_eq!(link.writes.load(SeqCst), 1);
+}
+
+#[test]
+fn a_call_that_races_with_a_move_of_the_clock_finds_no_expired_lease() {
+    let time = ManualClock::new(T);
+    let ids = on(&MemoryStore::default(), &time).build().unwrap();
+    let mut all = Vec::new();
+    std::thread::scope(|scope| {
+        let mover = scope.spawn(|| (0..300).for_each(|_| time.advance(ms(60_000))));
+        while !mover.is_finished() {
+            match ids.next_id() {
+                Ok(id) => all.push(id),
+                Err(error) => assert!(matches!(error, Error::SequenceExhausted { .. }), "{error}"),
+            }
+        }
+    });
+    assert_rising(&all);
+}
+
+#[test]
+fn a_store_that_hangs_does_not_hang_a_manual_clock() {
+    let (link, time) = (Link::to(MemoryStore::default()), ManualClock::new(T));
+    let ids = on(&link, &time).build().unwrap();
+    link.set(HANGS);
+    // If each of these waited, the store would give up hanging and the write count would rise.
+    for _ in 0..10 {
+        time.advance(ms(60_000));
+        assert_eq!(ids.next_id(), Err(Error::LeaseExpired));
+    }
+    assert_eq!(link.writes.load(SeqCst), 2);
+    link.set(UP);
+    eventually(|| ids.next_id().ok());
+}
+
+#[test]
+fn on_a_real_clock_the_keeper_renews_with_no_call() {
+    let link = Link::to(MemoryStore::default());
+    let _ids = Generator::builder().store(link.clone()).lease(ms(100)).build().unwrap();
     eventually(|| (link.writes.load(SeqCst) > 3).then_some(()));
 }
 

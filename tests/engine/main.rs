@@ -10,14 +10,12 @@ mod conformance;
 mod file_store;
 mod fixed_nodes;
 mod leases;
-#[path = "../support/memory_store.rs"]
-mod memory_store;
 mod settings;
 mod threads;
 
 use std::time::{Duration, Instant, SystemTime};
 
-use floeid::store::{Checkup, Record, Service, Store, StoreError};
+use floeid::store::{MemoryStore, Record, Service, Store, StoreError};
 use floeid::{Clock, Error, Generator, GeneratorBuilder, Id, Layout, ManualClock};
 
 const T: u64 = 1_800_000_000_000;

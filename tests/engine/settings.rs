@@ -2,7 +2,6 @@
 
 use floeid::BuildErrorKind;
 
-use super::memory_store::MemoryStore;
 use super::*;
 
 fn fixed() -> GeneratorBuilder {

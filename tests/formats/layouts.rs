@@ -79,3 +79,21 @@ fn the_builder_starts_from_the_default() {
     assert_eq!(Layout::builder().build(), Ok(Layout::default()));
     assert_eq!(Layout::builder().node_part("Worker", 10).epoch_millis(1_288_834_974_657).build(), Ok(Layout::LEAF));
 }
+
+#[test]
+fn a_layout_names_the_parts_that_a_decoded_id_has() {
+    let layout: Layout = "time=41,region=3,host=7,sequence=12".parse().unwrap();
+    assert!(layout.node_parts().eq([("region", 3), ("host", 7)]));
+    for (_, layout) in Layout::presets() {
+        assert!(layout.node_parts().map(|(name, _)| name).eq(layout.decode(0).parts().map(|(name, _)| name)));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn even_the_latest_id_has_a_system_time() {
+    let layout: Layout = "time=41,node=10,sequence=12,unit=1h".parse().unwrap();
+    let fields = layout.decode(u64::MAX);
+    let since_1970 = fields.system_time().unwrap().duration_since(std::time::UNIX_EPOCH).unwrap();
+    assert_eq!(since_1970.as_millis(), u128::from(fields.unix_millis()));
+}

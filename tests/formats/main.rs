@@ -3,7 +3,10 @@
 mod encodings;
 #[cfg(feature = "serde")]
 mod json;
+#[cfg(feature = "serde")]
+mod layout_json;
 mod layout_text;
 mod layouts;
 mod random;
 mod ranges;
+mod typed;

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use floeid_loom::model::Lease;
 
-use super::memory_store::MemoryStore;
 use super::*;
 
 const LEASE: u64 = 100;

@@ -1,14 +1,12 @@
 //! Models of the engine. They call its public API, and loom tries every interleaving and every stale read.
 
 mod leases;
-#[path = "../../../tests/support/memory_store.rs"]
-mod memory_store;
 mod word;
 
 use std::collections::HashSet;
 use std::time::Duration;
 
-use floeid_loom::store::{Checkup, Record, Service, Store, StoreError};
+use floeid_loom::store::{MemoryStore, Record, Service, Store};
 use floeid_loom::{Error, Generator, GeneratorBuilder, Id, Layout, model};
 use loom::thread::{self, JoinHandle};
 

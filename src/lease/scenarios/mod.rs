@@ -9,8 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::Lease;
-use super::memory_store::MemoryStore;
-use crate::store::{Checkup, Holder, Record, Service, Store, StoreError, StoreErrorKind};
+use crate::store::{Checkup, Holder, MemoryStore, Record, Service, Store, StoreError, StoreErrorKind};
 use crate::sys::script::{self, Machine};
 use crate::{Clock, Error, Generator, GeneratorBuilder, Layout};
 

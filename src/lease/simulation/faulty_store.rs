@@ -3,9 +3,8 @@
 use std::time::Instant;
 
 use super::{World, pause, roll, world};
-use crate::lease::memory_store::MemoryStore;
 use crate::lease::note::Note;
-use crate::store::{Checkup, Record, Service, Store, StoreError, StoreErrorKind};
+use crate::store::{Checkup, MemoryStore, Record, Service, Store, StoreError, StoreErrorKind};
 
 #[derive(Default)]
 pub struct Server {

@@ -5,7 +5,7 @@
 use super::faulty_store::History;
 use super::lost_writes::{create_with, layout, step_with};
 use super::{SCHEDULES, World, pick, roll, simulate, world};
-use crate::lease::memory_store::MemoryStore;
+use crate::store::MemoryStore;
 
 #[test]
 fn no_schedule_repeats_an_id() {

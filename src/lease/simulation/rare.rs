@@ -5,8 +5,7 @@ use std::time::Instant;
 use super::faulty_store::Server;
 use super::lost_writes::{START, layout};
 use super::{Host, World, builder, close, is_running, issue, keep, start, world};
-use crate::lease::memory_store::MemoryStore;
-use crate::store::{Service, Store};
+use crate::store::{MemoryStore, Service, Store};
 
 const LEASE: u64 = 4000;
 /// The holder of a spare, a generator that will sweep, and a newcomer.

@@ -1,0 +1,41 @@
+//! How a keeper works on a manual clock: only when prompted, and while whoever prompted it waits.
+//!
+//! A keeper that woke in real time would race with the test that moves the clock, and the test would pass on some runs
+//! only. The store is still called on the keeper's thread, as the [`Store`](crate::Store) trait promises.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+use std::time::Duration;
+
+use super::keeper::{Shared, lock};
+use crate::clock::Follower;
+use crate::sys::fork;
+
+/// A backstop for a store that hangs, which would otherwise hang the test.
+const TURN_WAIT: Duration = Duration::from_secs(5);
+
+pub(super) struct Prompter {
+    pub shared: Arc<Mutex<Shared>>,
+    pub keeper_thread: ThreadId,
+    /// In a forked child the keeper's thread is gone.
+    pub generation: u64,
+}
+
+impl Follower for Prompter {
+    /// Lets the keeper renew if that is due or its last attempt failed, and waits until it has.
+    fn catch_up(&self) {
+        // A test's store may move the clock itself, and the keeper can't wait for its own turn.
+        if self.generation != fork::generation() || thread::current().id() == self.keeper_thread {
+            return;
+        }
+        let (turn, turn_ended) = mpsc::channel();
+        let shared = lock(&self.shared);
+        let is_prompted = shared.wake.as_ref().is_some_and(|wake| wake.send(Some(turn)).is_ok());
+        let should_wait = is_prompted && !shared.is_stuck;
+        drop(shared);
+        if should_wait && turn_ended.recv_timeout(TURN_WAIT) == Err(RecvTimeoutError::Timeout) {
+            lock(&self.shared).is_stuck = true;
+        }
+    }
+}
