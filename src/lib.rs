@@ -43,6 +43,7 @@
 //!
 //! "IDs" are [`Id`] and every [`TypedId`].
 
+mod backfill;
 mod builder;
 mod clock;
 mod date;
@@ -57,6 +58,7 @@ mod sys;
 pub mod this_process;
 mod word;
 
+pub use backfill::{Backfill, BackfillError, BackfillErrorKind, BackfillPlan};
 pub use builder::{BuildError, BuildErrorKind, GeneratorBuilder};
 pub use clock::{Clock, ManualClock};
 pub use error::Error;

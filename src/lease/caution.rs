@@ -182,7 +182,7 @@ pub(super) fn doubt_ends_at(checkup: &Checkup, service: &Service, store_now: u64
     Ok(note.caution_until.max(is_unnoticed.then_some(whole_period)))
 }
 
-fn note_in(checkup: &Checkup, service: &Service) -> Result<Option<Note>, StoreError> {
+pub(super) fn note_in(checkup: &Checkup, service: &Service) -> Result<Option<Note>, StoreError> {
     let note = checkup.note().map(str::parse::<Note>).transpose();
     note.map_err(|error| error.at(format_args!("the note of service `{service}`")))
 }

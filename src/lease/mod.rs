@@ -25,6 +25,7 @@ mod scenarios;
 mod simulation;
 mod skew;
 mod sweep;
+mod unused;
 mod waiting_room;
 mod write;
 
@@ -42,7 +43,9 @@ use note::Note;
 use pace::Pace;
 pub use pin::pinned_layout;
 pub use reservation::{reserve_nodes, unreserve_nodes};
+pub(crate) use skew::MAX_SKEW_MILLIS;
 use skew::SkewGuard;
+pub(crate) use unused::Past;
 
 use crate::clock::millis;
 use crate::store::{Holder, Record, Service, Store, StoreError};

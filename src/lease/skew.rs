@@ -6,7 +6,7 @@ use crate::clock::millis;
 use crate::date::Utc;
 use crate::store::{StoreError, StoreErrorKind};
 
-pub(super) const MAX_SKEW_MILLIS: u64 = 10_000;
+pub(crate) const MAX_SKEW_MILLIS: u64 = 10_000;
 /// A jump this long is taken for a fault however long it lasts.
 const MAX_JUMP_DAYS: u64 = 30;
 /// A shorter jump is believed once it has lasted this long, or one lease if that is less.

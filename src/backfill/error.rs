@@ -1,0 +1,79 @@
+//! Why a row gets no ID, or a backfill no nodes.
+
+use std::fmt;
+
+use crate::store::StoreError;
+
+/// Why a backfill failed. The message gives the cause and the cure; only the caller can say which row it is about.
+#[derive(Clone, Debug)]
+pub struct BackfillError(Cause);
+
+#[derive(Clone, Debug)]
+enum Cause {
+    Own(BackfillErrorKind, String),
+    Store(StoreError),
+}
+
+/// What kind of fault a [`BackfillError`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BackfillErrorKind {
+    /// The range of nodes is empty or outside the layout, or the layout's ticks are over a minute long.
+    InvalidSetting,
+    /// The row is older than the layout's epoch.
+    BeforeEpoch,
+    /// The row's ID wouldn't be above the one given to [`BackfillPlan::after`](crate::BackfillPlan::after).
+    NotAfter,
+    /// The row's time lies ahead of the clock, or past the layout's last day.
+    TooLate,
+    /// The row's tick has more rows than the nodes can number.
+    TickFull,
+    /// The row wasn't in the plan, and there is no room for it.
+    NotPlanned,
+    /// The backfill was inherited through `fork()`, and its IDs are the parent's.
+    Forked,
+    /// No nodes could be taken; [`BackfillError::store_error`] says why.
+    Store,
+    /// The OS refused a resource.
+    System,
+}
+
+impl BackfillError {
+    #[cold]
+    pub(super) fn new(kind: BackfillErrorKind, message: impl fmt::Display) -> Self {
+        Self(Cause::Own(kind, message.to_string()))
+    }
+
+    /// What kind of fault this is.
+    pub fn kind(&self) -> BackfillErrorKind {
+        match self.0 {
+            Cause::Own(kind, _) => kind,
+            Cause::Store(_) => BackfillErrorKind::Store,
+        }
+    }
+
+    /// The store's error, if that was the cause. Its message is this error's message.
+    pub fn store_error(&self) -> Option<&StoreError> {
+        match &self.0 {
+            Cause::Own(..) => None,
+            Cause::Store(error) => Some(error),
+        }
+    }
+}
+
+impl From<StoreError> for BackfillError {
+    fn from(error: StoreError) -> Self {
+        Self(Cause::Store(error))
+    }
+}
+
+impl fmt::Display for BackfillError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Cause::Own(_, message) => f.write_str(message),
+            Cause::Store(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for BackfillError {}
