@@ -21,6 +21,7 @@ macro_rules! pages {
 
 pages! {
     readme "../README.md",
+    backfill "backfill.md",
     choosing "choosing.md",
     cli "cli.md",
     design "design.md",

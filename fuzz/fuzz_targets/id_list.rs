@@ -2,9 +2,9 @@
 
 #![no_main]
 
-#[path = "../../crates/floeid-cli/src/decode/lines.rs"]
+#[path = "../../crates/floeid-cli/src/input/lines.rs"]
 mod lines;
-#[path = "../../crates/floeid-cli/src/decode/list.rs"]
+#[path = "../../crates/floeid-cli/src/input/list.rs"]
 mod list;
 
 use std::io::Read;
@@ -12,14 +12,16 @@ use std::io::Read;
 use floeid::Encoding;
 use list::Item;
 
-fn read_lines(input: impl Read) -> Vec<String> {
-    let (mut reader, mut found) = (lines::Lines::new(input), Vec::new());
-    let mut keep = |number, line: lines::Line<'_>| {
-        found.push(line.expect("inputs are below the limit").to_owned());
-        assert_eq!(number, found.len() as u64);
+/// The lines, and the bytes that they and their endings add up to.
+fn read_lines(input: impl Read) -> (Vec<String>, Vec<u8>) {
+    let (mut reader, mut found, mut copy) = (lines::Lines::new(input), Vec::new(), Vec::new());
+    let mut keep = |line: lines::Line<'_>| {
+        found.push(line.text().expect("inputs are below the limit").into_owned());
+        assert_eq!(line.number, found.len() as u64);
+        copy.extend([line.ending_above.as_bytes(), line.bytes.unwrap()].concat());
     };
     while reader.read(&mut keep).unwrap() {}
-    found
+    (found, copy)
 }
 
 fn check_line(line: &str) {
@@ -44,9 +46,11 @@ fn check_line(line: &str) {
 libfuzzer_sys::fuzz_target!(|input: (u8, &[u8])| {
     let (cut, bytes) = input;
     let (head, tail) = bytes.split_at(usize::from(cut).min(bytes.len()));
-    let found = read_lines(head.chain(tail));
+    let (found, copy) = read_lines(head.chain(tail));
+    assert!(matches!(bytes.strip_prefix(&copy[..]), Some(b"" | b"\n" | b"\r" | b"\r\n")));
+    read_lines(lines::without_utf16(bytes));
 
-    let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
     assert_eq!(found, text.lines().collect::<Vec<_>>());
     found.iter().for_each(|line| check_line(line));
 });

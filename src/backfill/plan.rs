@@ -62,12 +62,22 @@ impl BackfillPlan {
             return Err(BackfillError::new(InvalidSetting, message));
         }
         if layout.unit() > MAX_UNIT {
-            let message = format!("a tick of {:?} is too long for a backfill: give {MAX_UNIT:?} or less", layout.unit());
+            let message =
+                format!("a tick of {:?} is too long for a backfill: give {MAX_UNIT:?} or less", layout.unit());
             return Err(BackfillError::new(InvalidSetting, message));
         }
         let room = (last - first + 1).min(MAX_NODES) << layout.sequence_bits();
         let room = u32::try_from(room).unwrap_or(u32::MAX);
-        Ok(Self { layout, nodes, after: None, spreads: false, room, ticks: None, tally: Tally::default(), now_millis: 0 })
+        Ok(Self {
+            layout,
+            nodes,
+            after: None,
+            spreads: false,
+            room,
+            ticks: None,
+            tally: Tally::default(),
+            now_millis: 0,
+        })
     }
 
     /// Refuses rows whose IDs wouldn't be above this one, such as the highest key of a column that keeps its old values.
@@ -167,7 +177,10 @@ impl BackfillPlan {
     fn before_epoch(&self, unix_millis: u64) -> BackfillError {
         let (time, epoch) = (Utc(unix_millis), Utc(self.layout.epoch_millis()));
         let day = Utc(unix_millis - unix_millis % DAY_MILLIS);
-        BackfillError::new(BeforeEpoch, format_args!("{time} is before the epoch, {epoch}: it needs an epoch of {day} or earlier"))
+        BackfillError::new(
+            BeforeEpoch,
+            format_args!("{time} is before the epoch, {epoch}: it needs an epoch of {day} or earlier"),
+        )
     }
 
     #[cold]

@@ -131,7 +131,8 @@ impl Past<'_> {
         view: &View,
         may_have_lost_writes: bool,
     ) -> Result<Vec<u64>, StoreError> {
-        let nodes_where = |test: fn(&Record) -> bool| records.iter().filter(move |record| test(record)).map(Record::node);
+        let nodes_where =
+            |test: fn(&Record) -> bool| records.iter().filter(move |record| test(record)).map(Record::node);
         let (lower, upper) = NodeSet::new(self.nodes.clone()).without(nodes_where(Record::is_reserved)).halves();
         let is_crowded = 2 * lower.without(nodes_where(|record| record.holder().is_some())).len() < lower.len();
         let unused = |half: &NodeSet| {
@@ -150,7 +151,8 @@ impl Past<'_> {
             // Checked before each write, so that a run that can't get enough nodes uses none up.
             let within_reach = taken.len() as u64 + choices.iter().map(NodeSet::len).sum::<u64>();
             // At random, so that two backfills are unlikely to meet even if the store loses the first one's record.
-            let Some(node) = choices.iter().find_map(NodeSet::random).filter(|_| within_reach >= self.node_count) else {
+            let Some(node) = choices.iter().find_map(NodeSet::random).filter(|_| within_reach >= self.node_count)
+            else {
                 return Err(self.too_few(within_reach, view, may_have_lost_writes));
             };
             choices.iter_mut().for_each(|set| *set = set.without([node]));
@@ -170,7 +172,9 @@ impl Past<'_> {
              {found}. A node that was ever leased, reserved or backfilled may already have IDs at the rows' times",
             self.service, self.node_count
         );
-        if let Some(floor) = view.floors.iter().find(|floor| *floor.nodes.start() <= last && *floor.nodes.end() >= first) {
+        if let Some(floor) =
+            view.floors.iter().find(|floor| *floor.nodes.start() <= last && *floor.nodes.end() >= first)
+        {
             message += &format!(
                 ". So may nodes {} to {}, up to {}, as a generator was started on them after an ID of that time (--after)",
                 floor.nodes.start(),

@@ -3,6 +3,7 @@
 mod advice;
 #[cfg(feature = "tokio")]
 mod asynchronous;
+mod backfill;
 mod calls;
 mod clock_faults;
 #[cfg(feature = "conformance")]

@@ -1,11 +1,14 @@
 //! `floeid audit` against `sort | uniq -d`, on Linux: `cargo bench -p floeid-cli --bench audit [-- MILLIONS...]`.
 
+#[path = "support/measure.rs"]
+mod measure;
+
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::process::Command;
 
 use floeid::Layout;
+use measure::measure;
 
 const DEFAULT_MILLIONS: [u64; 2] = [10, 100];
 const NODES: u64 = 16;
@@ -28,22 +31,6 @@ fn write_export(path: &Path, count: u64, shuffled: bool) {
         writeln!(file, "{id}").unwrap();
     }
     file.into_inner().unwrap().sync_all().unwrap();
-}
-
-/// Seconds, and the peak of resident bytes.
-#[expect(clippy::zombie_processes, reason = "`wait4` waits for it")]
-fn measure(command: &mut Command, expected_output: &str) -> (f64, f64) {
-    let start = Instant::now();
-    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
-    let output = std::io::read_to_string(child.stdout.take().unwrap()).unwrap();
-    // SAFETY: all zeros is a valid `rusage`, and the process is our child, not yet waited for.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        assert!(libc::wait4(child.id() as i32, std::ptr::null_mut(), 0, &mut usage) > 0);
-        usage
-    };
-    assert!(output.contains(expected_output), "{output}");
-    (start.elapsed().as_secs_f64(), usage.ru_maxrss as f64 * 1024.0)
 }
 
 fn main() {

@@ -2,19 +2,23 @@
 
 mod args;
 mod audit;
+mod backfill;
 mod decode;
 mod decoded_id;
 mod failure;
 mod fleet;
 mod generate;
+mod input;
 mod layouts;
 mod log;
 mod nodes;
+mod progress;
 mod range;
 mod segment;
 mod serve;
 mod table;
 mod utc;
+mod whole_lines;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -42,6 +46,7 @@ enum Command {
     Gen(Box<generate::Args>),
     Decode(decode::Args),
     Audit(audit::Args),
+    Backfill(Box<backfill::Args>),
     Range(range::Args),
     /// List the layout presets: bits, epoch, capacity and last day
     Layouts,
@@ -76,6 +81,7 @@ fn run(matches: &ArgMatches) -> anyhow::Result<()> {
         Command::Gen(args) => generate::run(*args, matches.subcommand_matches("gen").unwrap_or(matches)),
         Command::Decode(args) => decode::run(&args),
         Command::Audit(args) => audit::run(&args),
+        Command::Backfill(args) => backfill::run(&args),
         Command::Range(args) => range::run(&args),
         Command::Layouts => layouts::run(),
         Command::Nodes(args) => nodes::run(&args),

@@ -4,7 +4,7 @@ use floeid::{Encoding, Id};
 use floeid_cluster::segment::{Error, ErrorKind, Segments, Tag};
 
 use crate::failure;
-use crate::generate::output::WholeLines;
+use crate::whole_lines::WholeLines;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,7 +73,7 @@ fn print_ids(tag: &Tag, mut count: u64) -> anyhow::Result<()> {
         let batch = tag.next_batch(count.min(Tag::MAX_BATCH as u64) as usize)?;
         count -= batch.len() as u64;
         for id in batch {
-            out.push(&Id::from(id).encode(Encoding::Decimal)).map_err(failure::output)?;
+            out.push(Id::from(id).encode(Encoding::Decimal).as_bytes()).map_err(failure::output)?;
         }
         out.flush().map_err(failure::output)?;
     }

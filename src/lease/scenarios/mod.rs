@@ -1,5 +1,6 @@
 //! Single scenarios of claiming, renewing and releasing, stepped by hand on the scripted machine.
 
+mod backfills;
 mod floors;
 mod forgetful;
 mod lost_writes;

@@ -5,7 +5,7 @@ use std::sync::Once;
 use std::time::Duration;
 
 use floeid::store::Service;
-use floeid::{BuildError, BuildErrorKind, Clock, Generator, GeneratorBuilder, Id, Layout, Store, Wait};
+use floeid::{BackfillPlan, BuildError, BuildErrorKind, Clock, Generator, GeneratorBuilder, Id, Layout, Store, Wait};
 
 use super::store::store_failure;
 use super::{LayoutArgs, StoreArgs, values};
@@ -93,6 +93,14 @@ impl GeneratorArgs {
             Some(store) => Ok(self.with_lease(builder, store)),
             None => self.with_node(builder, &layout),
         }
+    }
+
+    /// An empty plan for a backfill beside the generators that these flags describe.
+    pub fn backfill_plan(&self) -> anyhow::Result<BackfillPlan> {
+        let layout = self.layout()?;
+        let nodes = self.nodes.clone().unwrap_or(0..=layout.max_node());
+        let plan = BackfillPlan::with_nodes(layout, nodes).map_err(failure::usage)?.spread_sequence(self.spread);
+        Ok(if let Some(after) = self.after { plan.after(after) } else { plan })
     }
 
     pub fn layout(&self) -> anyhow::Result<Layout> {

@@ -2,7 +2,6 @@
 
 mod findings;
 mod pile;
-mod progress;
 mod report;
 
 use std::fs::File;
@@ -12,12 +11,12 @@ use std::path::PathBuf;
 use anyhow::{Context, bail};
 
 use crate::args::LayoutArgs;
-use crate::decode::{InputArgs, Item, Judge, Reader, Sink};
 use crate::failure;
+use crate::input::{InputArgs, Item, Judge, Reader, Sink};
+use crate::progress::Progress;
 use crate::utc::Utc;
 use findings::Findings;
 use pile::Pile;
-use progress::Progress;
 
 /// They take 8 GB.
 const MAX_IDS: u64 = 1_000_000_000;
@@ -51,7 +50,7 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let judge = Judge::new(&args.layout)?;
     let (input, name, size) = open(args)?;
-    let progress = Progress::of_reading(size);
+    let progress = Progress::of_pass("reading", size);
     let mut collector =
         Collector { pile: Pile::default(), progress: &progress, faults: 0, last_line: 0, shares_lines: false };
     Reader::new(&args.input, &judge, false).read(progress.counting(input), &name, &mut collector)?;
@@ -134,7 +133,6 @@ impl Sink for Collector<'_> {
                  (see `floeid range`): both copies of a repeat are always in the same range"
             );
         }
-        self.progress.show();
         Ok(())
     }
 }

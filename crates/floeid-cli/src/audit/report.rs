@@ -7,7 +7,7 @@ use floeid::{Id, Layout};
 use serde::Serialize;
 
 use super::findings::{Findings, MAX_LISTED};
-use crate::decode::{Judge, may_be_rounded};
+use crate::input::{Judge, may_be_rounded};
 use crate::utc::Utc;
 
 /// Its fields are the keys of `--json`.

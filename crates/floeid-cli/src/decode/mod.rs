@@ -1,16 +1,6 @@
-//! `floeid decode`, and the reader that it shares with `floeid audit`.
+//! `floeid decode`.
 
-mod cells;
-mod doubt;
-mod find;
-mod json;
-mod lines;
-mod list;
-mod loose;
-mod opening;
 mod printer;
-mod reader;
-mod table;
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
@@ -20,10 +10,8 @@ use anyhow::Context;
 
 use crate::args::LayoutArgs;
 use crate::failure;
-pub use doubt::{Judge, may_be_rounded};
-pub use list::Item;
+use crate::input::{InputArgs, Item, Judge, Reader, Sink, is_only_ids, quote};
 use printer::Printer;
-pub use reader::{InputArgs, Reader, Sink};
 
 const EXAMPLES: &str = "\
 The input may be a list, CSV, a database client's table or JSON; a line may be 1 MiB long.
@@ -91,7 +79,7 @@ impl Decoder {
     fn argument(&mut self, number: u64, text: &str, input: &InputArgs, judge: &Judge) -> anyhow::Result<()> {
         let reader = Reader::new(input, judge, false);
         // What is a valid ID stays one, whatever files there are.
-        let may_be_a_path = !reader::is_only_ids(text, input.encoding);
+        let may_be_a_path = !is_only_ids(text, input.encoding);
         self.source = Source::Argument(number);
         if may_be_a_path && Path::new(text).exists() {
             let name = format!("{text:?}");
@@ -102,7 +90,7 @@ impl Decoder {
         if text.trim().is_empty() {
             self.fault(1, "it is empty: give an ID");
         } else if may_be_a_path && has_an_extension(text) {
-            self.fault(1, &format!("{} is no ID, and no file has that name", list::quote(text)));
+            self.fault(1, &format!("{} is no ID, and no file has that name", quote(text)));
         } else {
             // "$(cat ids.txt)" is one argument of many lines.
             let reader = if text.trim().contains('\n') { reader } else { reader.without_header() };

@@ -7,10 +7,9 @@ use floeid::{Id, Layout};
 use serde::Serialize;
 use uuid::{Uuid, Variant};
 
-use super::doubt::{self, Doubt, Judge};
-use super::list::Item;
 use crate::decoded_id::DecodedId;
 use crate::failure;
+use crate::input::{Doubt, Item, Judge, may_be_rounded};
 use crate::utc::Utc;
 
 const NO_LAYOUT_GIVEN: &str = "default (no --layout was given)";
@@ -125,7 +124,7 @@ impl<W: Write> Printer<W> {
         if let Some(doubt) = doubt_about(&self.judge, id, was_negative) {
             row(out, "note", doubt)?;
         }
-        if doubt::may_be_rounded(id) {
+        if may_be_rounded(id) {
             row(out, "note", "every digit after the 15th is 0: if it came through a spreadsheet, it was rounded")?;
         }
         Ok(())

@@ -1,6 +1,5 @@
 //! `floeid gen`.
 
-pub mod output;
 mod supervisor;
 
 use std::thread;
@@ -16,7 +15,7 @@ use uuid::Uuid;
 
 use crate::args::GeneratorArgs;
 use crate::failure;
-use output::WholeLines;
+use crate::whole_lines::WholeLines;
 use supervisor::{Run, supervise};
 
 /// The most IDs between two looks for a signal.
@@ -99,14 +98,18 @@ fn snowflakes(args: &Args, run: &Run, out: &mut WholeLines) -> anyhow::Result<()
         next_batch(ids, fastrand::usize(..round as usize / 4))?.for_each(drop);
     }
     in_rounds(args.count, round, run, out, |count, out| {
-        next_batch(ids, count)?.try_for_each(|id| out.push(&id.encode(args.encoding))).map_err(failure::output)
+        next_batch(ids, count)?
+            .try_for_each(|id| out.push(id.encode(args.encoding).as_bytes()))
+            .map_err(failure::output)
     })
 }
 
 fn uuids(new: fn() -> Uuid, total: u64, run: &Run, out: &mut WholeLines) -> anyhow::Result<()> {
     let mut text = Uuid::encode_buffer();
     in_rounds(total, MAX_ROUND, run, out, |count, out| {
-        (0..count).try_for_each(|_| out.push(new().hyphenated().encode_lower(&mut text))).map_err(failure::output)
+        (0..count)
+            .try_for_each(|_| out.push(new().hyphenated().encode_lower(&mut text).as_bytes()))
+            .map_err(failure::output)
     })
 }
 

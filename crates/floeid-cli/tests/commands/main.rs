@@ -1,6 +1,8 @@
 //! The commands, run as a user runs them.
 
 mod audit;
+mod backfill;
+mod backfill_times;
 mod decode;
 mod exports;
 mod fleets;

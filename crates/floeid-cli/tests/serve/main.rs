@@ -6,6 +6,7 @@
 mod support;
 
 mod api;
+mod backfill;
 mod commands;
 mod deployment;
 mod faults;

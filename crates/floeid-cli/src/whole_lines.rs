@@ -22,11 +22,11 @@ impl WholeLines {
     }
 
     #[inline]
-    pub fn push(&mut self, line: &str) -> io::Result<()> {
+    pub fn push(&mut self, line: &[u8]) -> io::Result<()> {
         if self.pending.len() + line.len() >= ATOMIC_WRITE {
             self.flush()?;
         }
-        self.pending.extend_from_slice(line.as_bytes());
+        self.pending.extend_from_slice(line);
         self.pending.push(b'\n');
         Ok(())
     }

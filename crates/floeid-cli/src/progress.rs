@@ -1,7 +1,7 @@
 //! How far a run is. A long one shows that as a bar on stderr, if that is a terminal.
 
 use std::fmt::Display;
-use std::io::Read;
+use std::io::{self, Read};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -13,15 +13,15 @@ const LONG_RUN: Duration = Duration::from_millis(500);
 pub struct Progress(ProgressBar);
 
 impl Progress {
-    /// `size` is in bytes, and `None` for a pipe.
-    pub fn of_reading(size: Option<u64>) -> Self {
+    /// One pass over the input. `size` is in bytes, and `None` for a pipe.
+    pub fn of_pass(task: &'static str, size: Option<u64>) -> Self {
         let bar = ProgressBar::with_draw_target(size, ProgressDrawTarget::hidden());
-        let template = if size.is_some() { "reading {wide_bar} {percent}%, {eta} left" } else { "reading: {bytes}" };
-        Self(bar.with_style(style(template)).with_finish(ProgressFinish::AndClear))
+        let template = if size.is_some() { "{msg} {wide_bar} {percent}%, {eta} left" } else { "{msg}: {bytes}" };
+        Self(bar.with_message(task).with_style(style(template)).with_finish(ProgressFinish::AndClear))
     }
 
     pub fn counting(&self, input: impl Read) -> impl Read {
-        self.0.wrap_read(input)
+        Counted { input, progress: self }
     }
 
     /// How much of a file has been read, from 0 to 1.
@@ -37,11 +37,7 @@ impl Progress {
 
     pub fn set(&self, done: u64) {
         self.0.set_position(done);
-        self.show();
-    }
-
-    /// Lets the bar appear, once the run has turned out long.
-    pub fn show(&self) {
+        // The bar appears only once the run has turned out long.
         if self.0.is_hidden() && self.0.elapsed() >= LONG_RUN {
             self.0.set_draw_target(ProgressDrawTarget::stderr());
         }
@@ -50,6 +46,19 @@ impl Progress {
     /// Writes a line to stderr, above the bar.
     pub fn tell(&self, message: impl Display) {
         self.0.suspend(|| failure::tell(message));
+    }
+}
+
+struct Counted<'a, R> {
+    input: R,
+    progress: &'a Progress,
+}
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.input.read(buffer)?;
+        self.progress.set(self.progress.0.position() + len as u64);
+        Ok(len)
     }
 }
 

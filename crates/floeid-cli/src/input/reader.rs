@@ -1,4 +1,4 @@
-//! IDs from whatever people have: a list, a table, JSON or a log. `decode` and `audit` both read through this.
+//! IDs from whatever people have: a list, a table, JSON or a log.
 //!
 //! Input is taken a line at a time, so memory is constant and each line is answered as it arrives.
 
@@ -9,12 +9,13 @@ use floeid::{Encoding, Id};
 
 use super::doubt::Judge;
 use super::find::Finder;
+use super::id_column::IdColumn;
 use super::json::Documents;
-use super::lines::{Line, Lines, MAX_LINE};
+use super::lines::{Lines, MAX_LINE, without_utf16};
 use super::list::{self, Item};
 use super::loose;
 use super::opening::{Opening, Shape};
-use super::table::{self, Column, Table};
+use super::table::{self, Column};
 
 /// The flags that say how to read the input.
 #[derive(clap::Args)]
@@ -43,13 +44,14 @@ pub struct Reader {
     encoding: Encoding,
     state: State,
     json: Documents,
+    is_typed: bool,
 }
 
 enum State {
     /// Nothing has shown yet what the input is.
     Opening(Opening),
     List,
-    Table(Box<Table>),
+    Table(Box<IdColumn>),
     Find(Box<Finder>),
     /// Any choice of a column would be a guess, so nothing more is read.
     Refused,
@@ -63,7 +65,7 @@ impl Reader {
         } else {
             State::Opening(Opening::new(args.column.clone(), args.encoding, is_typed))
         };
-        Self { encoding: args.encoding, state, json: Documents::new(args.column.as_ref(), args.encoding) }
+        Self { encoding: args.encoding, state, json: Documents::new(args.column.as_ref(), args.encoding), is_typed }
     }
 
     /// For a text of one line, which can't have a header.
@@ -76,9 +78,11 @@ impl Reader {
 
     /// `name` is what an error calls the input.
     pub fn read(mut self, input: impl Read, name: &str, sink: &mut impl Sink) -> anyhow::Result<()> {
+        // The look for a byte order mark waits for three bytes, which a typed line may not have.
+        let input: Box<dyn Read> = if self.is_typed { Box::new(input) } else { Box::new(without_utf16(input)) };
         let mut lines = Lines::new(input);
         while !matches!(self.state, State::Refused) {
-            let more = lines.read(|number, line| self.line(number, line, sink));
+            let more = lines.read(|line| self.line(line.number, line.text().as_deref(), sink));
             sink.pause()?;
             if !more.with_context(|| format!("can't read the IDs from {name}"))? {
                 break;
@@ -89,7 +93,7 @@ impl Reader {
     }
 
     #[inline]
-    fn line(&mut self, number: u64, line: Line<'_>, sink: &mut impl Sink) {
+    fn line(&mut self, number: u64, line: Option<&str>, sink: &mut impl Sink) {
         // Nearly every line of a long list.
         if let (State::List, Some(line), false) = (&self.state, line, self.json.is_open())
             && let Ok(id) = Id::parse(line, self.encoding)
@@ -99,7 +103,7 @@ impl Reader {
         self.any_line(number, line, sink);
     }
 
-    fn any_line(&mut self, number: u64, line: Line<'_>, sink: &mut impl Sink) {
+    fn any_line(&mut self, number: u64, line: Option<&str>, sink: &mut impl Sink) {
         match (&mut self.state, line) {
             (State::Refused, _) => {}
             (_, None) => sink.fault(number, &format!("it is over {MAX_LINE} bytes long: give one ID a line")),

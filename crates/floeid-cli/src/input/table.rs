@@ -3,16 +3,14 @@
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
-use floeid::{Encoding, Id};
-
 use super::cells::{Cells, Progress};
-use super::list::{self, Item};
-use super::reader::Sink;
+use super::list;
 
 /// Where two split a line equally well, the later is taken: a comma is the likeliest to be part of a value.
 const SEPARATORS: [u8; 4] = [b',', b';', b'|', b'\t'];
-/// How exports write a missing value.
-const NULLS: [&str; 4] = ["", "NULL", "null", "\\N"];
+/// The most lines that can stand above a header.
+pub const MAX_TITLE_LINES: usize = 50;
+const OPEN_QUOTE: &str = "a quote opens in this row and doesn't close, which hides the rows after it";
 const MAX_NAMES_SHOWN: usize = 20;
 
 /// The value of `--column`.
@@ -67,6 +65,29 @@ impl Row {
         (0..self.cells.len()).filter(|&index| is_named(&self.cells[index])).collect()
     }
 
+    /// The widest of the splits that has a column of this name, and that column. Two of the name are a fault.
+    pub fn header_with(splits: impl Iterator<Item = Self>, name: &str) -> Option<(Self, Result<usize, String>)> {
+        let header = splits.filter(|row| !row.columns_named(name).is_empty()).max_by_key(|row| row.cells.len())?;
+        let cure = "give --column the number of the right one, counting from 1";
+        let column = match header.columns_named(name)[..] {
+            [column] => Ok(column),
+            _ => Err(format!("several columns are named {name:?}: {cure}")),
+        };
+        Some((header, column))
+    }
+
+    /// Writes what must stand before a line like this one, for `cell` to be its first.
+    pub fn write_first_cell(&self, cell: &str, out: &mut Vec<u8>) {
+        // With a border, the line's own first bar becomes the separator.
+        if self.has_border {
+            out.push(self.separator);
+        }
+        out.extend_from_slice(cell.as_bytes());
+        if !self.has_border {
+            out.push(self.separator);
+        }
+    }
+
     pub fn is_shaped_like(&self, other: &Self) -> bool {
         (self.separator, self.cells.len()) == (other.separator, other.cells.len())
     }
@@ -76,73 +97,74 @@ pub struct Table {
     cells: Cells,
     column: usize,
     width: usize,
-    encoding: Encoding,
     /// Files that were joined repeat it.
     header: Option<Row>,
     /// The line on which the row being read began. A quoted cell can go on over several.
     row_start: u64,
-    rows_without_id: u64,
+}
+
+/// What a line turned out to be.
+pub enum Step<'a> {
+    /// It is blank, a rule, a count of rows, or the header again.
+    NoRow,
+    /// It ends within a quoted cell, so the row goes on.
+    Unfinished,
+    /// It ends a row, which has this in the column.
+    Cell(&'a str),
+    Fault(String),
 }
 
 impl Table {
     /// A table whose rows are shaped like `model`. `column` counts from 0.
-    pub fn new(model: &Row, column: usize, encoding: Encoding) -> Self {
+    pub fn new(model: &Row, column: usize) -> Self {
         let (cells, width) = (Cells::new(model.separator, model.has_border), model.cells.len());
-        Self { cells, column, width, encoding, header: None, row_start: 0, rows_without_id: 0 }
+        Self { cells, column, width, header: None, row_start: 0 }
     }
 
     pub fn under_header(self, header: Row) -> Self {
         Self { header: Some(header), ..self }
     }
 
-    pub fn line(&mut self, number: u64, line: &str, sink: &mut impl Sink) {
+    /// As users count, from 1.
+    pub fn column_number(&self) -> usize {
+        self.column + 1
+    }
+
+    /// Also returns the number of the line on which the row began.
+    pub fn line(&mut self, number: u64, line: &str) -> (u64, Step<'_>) {
         if !self.cells.is_inside_quotes() {
             if line.trim().is_empty() || is_decoration(line) {
-                return;
+                return (number, Step::NoRow);
             }
             self.row_start = number;
         }
-        match self.cells.push(line) {
-            Progress::Row => self.row(sink),
-            Progress::InsideQuotes => {}
-            Progress::TooLong => self.refuse_open_quote(sink),
-        }
+        let step = match self.cells.push(line) {
+            Progress::Row => self.row(),
+            Progress::InsideQuotes => Step::Unfinished,
+            Progress::TooLong => Step::Fault(OPEN_QUOTE.to_owned()),
+        };
+        (self.row_start, step)
     }
 
-    pub fn finish(&mut self, sink: &mut impl Sink) {
-        if self.cells.is_inside_quotes() {
-            self.refuse_open_quote(sink);
-        }
-        if self.rows_without_id > 0 {
-            sink.note(&format!("rows with nothing in column {}: {}", self.column + 1, self.rows_without_id));
-        }
+    /// The line and the fault of a last row that never ended.
+    pub fn fault_at_the_end(&self) -> Option<(u64, &'static str)> {
+        self.cells.is_inside_quotes().then_some((self.row_start, OPEN_QUOTE))
     }
 
-    fn refuse_open_quote(&self, sink: &mut impl Sink) {
-        sink.fault(self.row_start, "a quote opens in this row and doesn't close, which hides the rows after it");
-    }
-
-    fn row(&mut self, sink: &mut impl Sink) {
-        let (cells, number) = (&self.cells, self.row_start);
+    fn row(&self) -> Step<'_> {
+        let cells = &self.cells;
         let is_empty_from = |first| (first..cells.len()).all(|index| list::trim(cells.get(index)).is_empty());
+        if is_empty_from(0) {
+            return Step::NoRow;
+        }
         if !self.has_column_in_place(is_empty_from(self.width)) {
-            if !is_empty_from(0) {
-                let (found, width) = (cells.len(), self.width);
-                let fault = format!("the table has {width} columns and this row {found}, so its ID can't be told");
-                sink.fault(number, &format!("{fault}. Put quotes around cells that hold the separator"));
-            }
-            return;
+            let (found, width) = (cells.len(), self.width);
+            let fault = format!("the table has {width} columns and this row {found}, so its cells can't be told apart");
+            return Step::Fault(format!("{fault}. Put quotes around cells that hold the separator"));
         }
         let cell = cells.get(self.column);
         let is_name = |header: &Row| header.cells[self.column] == list::trim(cell).trim_matches('"');
-        if NULLS.contains(&cell.trim()) {
-            self.rows_without_id += u64::from(!is_empty_from(0));
-        } else if !self.header.as_ref().is_some_and(is_name) {
-            match one_item(cell, self.encoding) {
-                Ok(item) => sink.item(number, item),
-                Err(fault) => sink.fault(number, &format!("column {}: {fault}", self.column + 1)),
-            }
-        }
+        if !is_null(cell) && self.header.as_ref().is_some_and(is_name) { Step::NoRow } else { Step::Cell(cell) }
     }
 
     /// A cell too many or too few may have moved another column's value into ours.
@@ -156,17 +178,9 @@ impl Table {
     }
 }
 
-/// The ID that is all of a cell or a JSON value.
-pub fn one_item(text: &str, encoding: Encoding) -> Result<Item, String> {
-    if let Ok(id) = Id::parse(text.trim(), encoding) {
-        return Ok(Item::Id(id));
-    }
-    let mut items = Vec::new();
-    list::read(text, encoding, |item| items.push(item));
-    match items.pop() {
-        Some(item) if items.is_empty() => item,
-        _ => Err(format!("{}: this isn't one ID. Check --column", list::quote(text))),
-    }
+/// Whether the cell is how an export writes a missing value.
+pub fn is_null(cell: &str) -> bool {
+    ["", "NULL", "null", "\\N"].contains(&cell.trim())
 }
 
 /// What database clients print around the rows.

@@ -3,6 +3,7 @@
 use floeid::Encoding;
 use serde_json::{Map, Value};
 
+use super::id_column::one_item;
 use super::reader::Sink;
 use super::table::{self, Column};
 
@@ -115,8 +116,8 @@ impl Documents {
 
     fn value(&self, value: &Value, sink: &mut impl Sink) {
         let item = match value {
-            Value::String(text) => table::one_item(text, self.encoding),
-            Value::Number(number) => table::one_item(&number.to_string(), Encoding::Decimal),
+            Value::String(text) => one_item(text, self.encoding),
+            Value::Number(number) => one_item(&number.to_string(), Encoding::Decimal),
             _ => Err("an ID in JSON is a string or a number. Pick the IDs with `jq`".to_owned()),
         };
         match item {

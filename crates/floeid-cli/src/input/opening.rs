@@ -4,12 +4,11 @@
 
 use floeid::Encoding;
 
+use super::id_column::IdColumn;
 use super::list;
 use super::reader::{Sink, is_only_ids};
-use super::table::{self, Column, Row, Table};
+use super::table::{self, Column, MAX_TITLE_LINES, Row, Table};
 
-/// The most lines that can stand above a header.
-const MAX_KEPT: usize = 50;
 /// No title has a number this long in it.
 const DIGITS_OF_AN_ID: usize = 15;
 /// In base32 and up, a header's word can be a valid ID too. One that is shorter than this is taken for a word.
@@ -18,7 +17,7 @@ const LETTERS_OF_AN_ID: usize = 9;
 pub enum Shape {
     /// With the lines that are still to be read.
     List(Vec<(u64, String)>),
-    Table(Box<Table>),
+    Table(Box<IdColumn>),
     /// The sink has been told why.
     Unclear,
 }
@@ -52,7 +51,10 @@ impl Opening {
         // In a list, a stray quote must not take the IDs after it along.
         let may_be_a_list =
             self.column.is_none() && (self.is_typed || has_long_number(&text) || !text.contains(char::is_alphabetic));
-        if !may_be_a_list && number - first < MAX_KEPT as u64 && Row::splits(&text).any(|row| row.ends_inside_quotes) {
+        if !may_be_a_list
+            && number - first < MAX_TITLE_LINES as u64
+            && Row::splits(&text).any(|row| row.ends_inside_quotes)
+        {
             self.unfinished = Some((first, text));
             return None;
         }
@@ -77,7 +79,8 @@ impl Opening {
             return table;
         }
         self.kept.push((number, line.to_owned()));
-        let is_late = self.kept.len() > MAX_KEPT || (self.column.is_none() && (self.is_typed || self.has_ids(line)));
+        let is_late =
+            self.kept.len() > MAX_TITLE_LINES || (self.column.is_none() && (self.is_typed || self.has_ids(line)));
         is_late.then(|| self.finish(sink))
     }
 
@@ -131,15 +134,12 @@ impl Opening {
         name: &str,
         sink: &mut impl Sink,
     ) -> Option<Shape> {
-        let header = splits.filter(|row| !row.columns_named(name).is_empty()).max_by_key(|row| row.cells.len())?;
-        let [column] = header.columns_named(name)[..] else {
-            let cure = "give --column the number of the right one, counting from 1";
-            sink.fault(number, &format!("several columns are named {name:?}: {cure}"));
-            return Some(Shape::Unclear);
-        };
+        let (header, column) = Row::header_with(splits, name)?;
+        let Ok(column) = column.inspect_err(|fault| sink.fault(number, fault)) else { return Some(Shape::Unclear) };
         let title = self.title_remark();
         sink.note(&format!("line {number} is taken as a header{title}; the IDs are read from column {}", column + 1));
-        Some(Shape::Table(Box::new(Table::new(&header, column, self.encoding).under_header(header))))
+        let table = Table::new(&header, column).under_header(header);
+        Some(Shape::Table(Box::new(IdColumn::new(table, self.encoding))))
     }
 
     /// The first row is the first line with something like an ID in the column.
@@ -159,12 +159,13 @@ impl Opening {
         if let Some((last, _)) = self.kept.last() {
             sink.note(&format!("everything up to line {last} is taken as a header"));
         }
-        let mut table = Table::new(&row, column, self.encoding);
+        let mut table = Table::new(&row, column);
         if let Some(header) = header_of(&row) {
             table = table.under_header(header.clone());
         }
-        table.line(number, line, sink);
-        Some(Shape::Table(Box::new(table)))
+        let mut ids = IdColumn::new(table, self.encoding);
+        ids.line(number, line, sink);
+        Some(Shape::Table(Box::new(ids)))
     }
 
     fn has_ids(&self, line: &str) -> bool {

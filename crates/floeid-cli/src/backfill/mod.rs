@@ -1,0 +1,129 @@
+//! `floeid backfill`.
+//!
+//! The input is read twice. The first pass checks every row, so a file with a bad row gets no ID and uses up no node.
+
+mod header;
+mod numbers;
+mod planning;
+mod rows;
+mod source;
+mod spellings;
+mod times;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail};
+use floeid::{Backfill, BackfillError, Encoding};
+use jiff::tz::TimeZone;
+
+use crate::args::{GeneratorArgs, store_failure};
+use crate::failure;
+use crate::input::table::Column;
+use crate::progress::Progress;
+use crate::whole_lines::WholeLines;
+use header::Header;
+use rows::Event;
+use source::Source;
+use spellings::DateOrder;
+use times::Times;
+
+/// These are accepted, so that the flags of the service's generators can be given as they are.
+const FLAGS_WITHOUT_A_USE: [&str; 7] = ["node", "datacenter", "worker", "worker_table", "lease", "tolerance", "borrow"];
+
+const EXAMPLES: &str = "\
+Give it the store, service, layout and range of nodes that the service's generators have. It takes nodes that were
+never used, so its IDs meet no other. If any row is refused, nothing is printed.
+
+Examples:
+  floeid backfill orders.csv --column created_at --epoch 2015-01-01 > with-ids.csv
+  floeid backfill --column 3 --time-zone Europe/Berlin --store postgres://ids@db/shop --service orders < orders.csv";
+
+/// Give existing rows IDs that carry their own times
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, mut_args = hide_if_without_a_use)]
+pub struct Args {
+    /// CSV, which is printed again with a first column "id". With none, or -, stdin is read
+    file: Option<PathBuf>,
+    /// The column with each row's time. The first column is 1
+    #[arg(long, value_name = "NAME|NUMBER")]
+    column: Column,
+    /// The zone of times that name none, such as Europe/Berlin or +08:00 [default: UTC]
+    #[arg(long, value_name = "ZONE", value_parser = spellings::time_zone, allow_hyphen_values = true)]
+    time_zone: Option<TimeZone>,
+    /// How to read 01/02/2024 [default: as the file's other dates show]
+    #[arg(long, value_name = "ORDER", ignore_case = true)]
+    date_order: Option<DateOrder>,
+    /// How to write the IDs: decimal, hex, base32, base36, base58 or base62
+    #[arg(long, value_name = "ENC", default_value_t)]
+    encoding: Encoding,
+    #[command(flatten)]
+    generator: GeneratorArgs,
+}
+
+fn hide_if_without_a_use(flag: clap::Arg) -> clap::Arg {
+    let hide = FLAGS_WITHOUT_A_USE.contains(&flag.get_id().as_str());
+    flag.hide(hide)
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let Some(store) = args.generator.open_store()? else {
+        return Err(failure::usage(
+            "a backfill needs nodes whose past is free, and only a store has a record of that. In place of --node, \
+             --datacenter, --worker or --worker-table (or their FLOEID_ variables), give --nodes A-B: nodes that no \
+             generator has ever had, and that you keep every generator off",
+        ));
+    };
+    // Before any input is waited for, so that a wrong flag shows at once.
+    args.generator.backfill_plan()?;
+    let source = Source::open(args.file.as_deref())?;
+    let header = Header::find(&source, &args.column)?;
+    let (plan, times) = planning::plan(args, &source, &header)?;
+
+    let service = args.generator.service();
+    let mut backfill = plan.claim(store, &service).map_err(claim_failure)?;
+    if !backfill.nodes().is_empty() {
+        let nodes = Vec::from_iter(backfill.nodes().iter().map(u64::to_string));
+        let noun = if nodes.len() == 1 { "node" } else { "nodes" };
+        failure::tell(format_args!("note: the IDs are on {noun} {} of service `{service}`", nodes.join(", ")));
+        if args.generator.uses_default_store() {
+            failure::tell(
+                "note: that is recorded for this user on this host only. If the service has a store, give --store",
+            );
+        }
+    }
+    print(&source, &header, times, &mut backfill, args.encoding)
+}
+
+fn claim_failure(error: BackfillError) -> anyhow::Error {
+    error.store_error().cloned().map_or_else(|| error.into(), store_failure)
+}
+
+/// The second pass. Each row is copied byte for byte: to a database, `""` and an empty cell are different values.
+fn print(
+    source: &Source,
+    header: &Header,
+    mut times: Times,
+    backfill: &mut Backfill,
+    encoding: Encoding,
+) -> anyhow::Result<()> {
+    const CHANGED: &str = "the file has changed since it was checked: drop this output, and run the command again";
+    let mut out = WholeLines::stdout().map_err(failure::output)?;
+    let mut line = Vec::new();
+    let mut write = |first_cell: &str, row: &[u8]| {
+        header.join(first_cell, row, &mut line);
+        out.push(&line).map_err(failure::output)
+    };
+    if let Some(names) = header.names() {
+        write("id", names)?;
+    }
+    let progress = Progress::of_pass("writing", Some(source.size()));
+    rows::for_each(source, header, &progress, |_, event| match event {
+        Event::Row { cell, bytes } => {
+            let time = times.read(cell).ok().context(CHANGED)?;
+            let id = backfill.next_id_at(time).ok().context(CHANGED)?;
+            write(&id.encode(encoding), bytes)
+        }
+        Event::Fault(_) => bail!(CHANGED),
+    })?;
+    out.flush().map_err(failure::output)
+}
