@@ -1,10 +1,9 @@
 //! Hands each page of the manual to rustdoc, which compiles and runs its Rust code.
 
 macro_rules! pages {
-    ($($(#[$condition:meta])? $name:ident $path:literal,)*) => {
+    ($($name:ident $path:literal,)*) => {
         $(
             #[cfg(doctest)]
-            $(#[$condition])?
             #[doc = include_str!($path)]
             mod $name {}
         )*
@@ -33,7 +32,6 @@ pages! {
     performance "performance.md",
     redis "redis.md",
     reliability "reliability.md",
-    #[cfg(feature = "libraries")]
     rust "rust.md",
     segments "segments.md",
     stores "stores.md",

@@ -48,7 +48,7 @@ libfuzzer_sys::fuzz_target!(|input: (u8, &[u8])| {
     let (head, tail) = bytes.split_at(usize::from(cut).min(bytes.len()));
     let (found, copy) = read_lines(head.chain(tail));
     assert!(matches!(bytes.strip_prefix(&copy[..]), Some(b"" | b"\n" | b"\r" | b"\r\n")));
-    read_lines(lines::without_utf16(bytes));
+    read_lines(lines::without_utf16(bytes).unwrap());
 
     let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
     assert_eq!(found, text.lines().collect::<Vec<_>>());

@@ -2,6 +2,8 @@
 
 use diesel::prelude::*;
 use diesel::sql_types::{Array, BigInt};
+use diesel_async::AsyncPgConnection;
+use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
 use floeid::Id;
 
 use super::{CREATE_ORDERS, IDS, NEGATIVE_ERROR, TOO_LARGE, TOO_LARGE_ERROR, UserId, assert_fails, server};
@@ -47,7 +49,7 @@ macro_rules! check_database {
 #[test]
 fn postgres() {
     let Some(url) = server("FLOEID_TEST_POSTGRES") else { return };
-    let db = &mut PgConnection::establish(&url).unwrap();
+    let db = &mut AsyncConnectionWrapper::<AsyncPgConnection>::establish(&url).unwrap();
     check_database!(db);
 
     let array = |ids: &[Id]| diesel::select(ids.to_vec().into_sql::<Array<BigInt>>());

@@ -15,6 +15,7 @@ use floeid::{Id, TypedId};
 
 /// It implements no trait, as a typed ID must ask for none.
 pub struct User;
+/// Public, as SeaORM's models are.
 pub type UserId = TypedId<User>;
 
 /// The lowest ID, one that a float would round, and the highest that a `BIGINT` holds.

@@ -49,8 +49,8 @@ impl Source {
     }
 
     /// Starts again from the first line.
-    pub fn lines(&self, progress: &Progress) -> io::Result<Lines<impl Read>> {
+    pub fn lines<'a>(&'a self, progress: &'a Progress) -> io::Result<Lines<impl Read>> {
         (&self.file).rewind()?;
-        Ok(Lines::new(without_utf16(progress.counting((&self.file).take(self.size)))))
+        Ok(Lines::new(without_utf16(progress.counting((&self.file).take(self.size)))?))
     }
 }

@@ -1,7 +1,7 @@
 //! Bytes to numbered lines, in constant memory.
 
 use std::borrow::Cow;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -9,8 +9,13 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 pub const MAX_LINE: usize = 1 << 20;
 
 /// Turns UTF-16 with a byte order mark into UTF-8, and drops the mark of either. Any other bytes pass unchanged.
-pub fn without_utf16(input: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
+pub fn without_utf16<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let mut input = BufReader::new(input);
+    // The decoder waits for three bytes, and someone may wait for the answer to a line of two. No mark starts with ASCII.
+    if input.fill_buf()?.first().is_none_or(u8::is_ascii) {
+        return Ok(Box::new(input));
+    }
+    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)))
 }
 
 #[derive(Clone, Copy)]

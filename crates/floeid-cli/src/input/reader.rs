@@ -44,7 +44,6 @@ pub struct Reader {
     encoding: Encoding,
     state: State,
     json: Documents,
-    is_typed: bool,
 }
 
 enum State {
@@ -65,7 +64,7 @@ impl Reader {
         } else {
             State::Opening(Opening::new(args.column.clone(), args.encoding, is_typed))
         };
-        Self { encoding: args.encoding, state, json: Documents::new(args.column.as_ref(), args.encoding), is_typed }
+        Self { encoding: args.encoding, state, json: Documents::new(args.column.as_ref(), args.encoding) }
     }
 
     /// For a text of one line, which can't have a header.
@@ -78,13 +77,12 @@ impl Reader {
 
     /// `name` is what an error calls the input.
     pub fn read(mut self, input: impl Read, name: &str, sink: &mut impl Sink) -> anyhow::Result<()> {
-        // The look for a byte order mark waits for three bytes, which a typed line may not have.
-        let input: Box<dyn Read> = if self.is_typed { Box::new(input) } else { Box::new(without_utf16(input)) };
-        let mut lines = Lines::new(input);
+        let failure = || format!("can't read the IDs from {name}");
+        let mut lines = Lines::new(without_utf16(input).with_context(failure)?);
         while !matches!(self.state, State::Refused) {
             let more = lines.read(|line| self.line(line.number, line.text().as_deref(), sink));
             sink.pause()?;
-            if !more.with_context(|| format!("can't read the IDs from {name}"))? {
+            if !more.with_context(failure)? {
                 break;
             }
         }
