@@ -56,7 +56,11 @@ impl Past<'_> {
     pub fn take(&self, store: Box<dyn Store>) -> Result<Vec<u64>, StoreError> {
         let mut store = Calls::new(store, CALL);
         let mut waited_for = None;
+        // A store that must be refused is refused before anything is written to it.
+        self.view(&mut store)?;
         for _ in 0..MAX_ATTEMPTS {
+            // Before the look, as a service's first write changes the incarnation of a SQL store.
+            pin::check(&mut store, self.service, &self.layout)?;
             let before = self.view(&mut store)?;
             let doubt_until = doubt_ends_at(&before.checkup, self.service, before.store_now)?;
             // A loss that no generator has noted looks new at every look, so it is waited out only once.
@@ -66,7 +70,6 @@ impl Past<'_> {
                 continue;
             }
 
-            pin::check(&mut store, self.service, &self.layout)?;
             let records = store.list(self.service)?;
             let nodes = self.write_records(&mut store, &records, &before, doubt_until.is_some())?;
 

@@ -47,7 +47,7 @@ fn wrong_flags_exit_with_2_and_name_the_cause() {
         ("gen --lease 1ms", "lease"),
         ("gen --tolerance=-1s", "like 500ms"),
         ("gen --service ../x", "can't be a service name"),
-        ("gen --store redis://127.0.0.1", "names no store"),
+        ("gen --store mongodb://127.0.0.1", "names no store"),
         ("gen --after 1.17E+18", "'.' at position 2"),
         ("gen --worker-table sqlite:workers.db", "--layout"),
     ] {
