@@ -22,7 +22,7 @@ const CALLS_IN_A_ROW: usize = 5000;
 
 fn main() {
     let chosen = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    let tables: [(&str, fn(&Stopwatch)); 3] = [("ticks", ticks), ("collisions", collisions), ("sweep", sweep)];
+    let tables = [("ticks", ticks as fn(&Stopwatch)), ("collisions", collisions), ("sweep", sweep)];
     for (name, table) in tables {
         if chosen.as_deref().is_none_or(|chosen| chosen == name) {
             table(&Stopwatch::default());

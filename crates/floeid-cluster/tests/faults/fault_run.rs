@@ -115,6 +115,7 @@ impl<'a> Run<'a> {
                 lease: LEASE,
                 borrow: if number % 3 == 0 { BORROW } else { Duration::ZERO },
                 most_per_tick,
+                is_brief: false,
                 is_blind: false,
             };
             let process = Process::start_with_clock(&settings, faketime, 0.0);

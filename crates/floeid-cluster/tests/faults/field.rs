@@ -10,7 +10,7 @@ use crate::worker::{Settings, millis_of, node_of, now_millis};
 
 fn settings(site: &Site, nodes: u64, lease: Duration) -> Settings {
     let (url, service) = (site.url.clone(), site.service.clone());
-    Settings { url, service, nodes, lease, borrow: Duration::ZERO, most_per_tick: 3, is_blind: false }
+    Settings { url, service, nodes, lease, borrow: Duration::ZERO, most_per_tick: 3, is_brief: false, is_blind: false }
 }
 
 #[test]
@@ -104,7 +104,8 @@ fn a_restart_with_the_clock_an_hour_behind_is_refused_until_it_is_set() {
 #[test]
 fn a_restart_after_borrowing_repeats_nothing() {
     Site::on_each(|site| {
-        let settings = Settings { borrow: Duration::from_secs(1), ..settings(&site, 1, Duration::from_secs(2)) };
+        let settings =
+            Settings { borrow: Duration::from_secs(1), is_brief: true, ..settings(&site, 1, Duration::from_secs(2)) };
         let crashed = Process::start(&settings);
         eventually("it is well ahead of the clock", || {
             crashed.seen().ledger.last().filter(|&id| millis_of(id) > now_millis() + 400)

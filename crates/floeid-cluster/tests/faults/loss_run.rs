@@ -190,6 +190,7 @@ impl Fleet {
                 lease: LEASE,
                 borrow: Duration::from_millis(fastrand::choice([0, 500]).unwrap()),
                 most_per_tick: 1000,
+                is_brief: false,
                 is_blind: self.is_blind,
             };
             Member { process: Process::start(&settings), link }

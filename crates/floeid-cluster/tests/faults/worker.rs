@@ -50,6 +50,8 @@ pub struct Settings {
     /// If it isn't zero, the worker starts with a burst that uses all of it, and repeats that now and then.
     pub borrow: Duration,
     pub most_per_tick: usize,
+    /// Whether it sends only the last ID of a batch. On a busy machine, a whole burst takes longer to send than it borrows.
+    pub is_brief: bool,
     /// Whether the generator sees only the part of the store that release 1 had.
     pub is_blind: bool,
 }
@@ -89,7 +91,8 @@ fn issue_ids() {
         for round in 0.. {
             let wanted = if round % 100 == 0 && burst > 0 { burst } else { fastrand::usize(..settings.most_per_tick) };
             let mut issued: Vec<u64> = ids.next_id().into_iter().map(u64::from).collect();
-            issued.extend(ids.next_batch(wanted).into_iter().flatten().map(u64::from));
+            let unsent = if settings.is_brief { wanted.saturating_sub(1) } else { 0 };
+            issued.extend(ids.next_batch(wanted).into_iter().flatten().skip(unsent).map(u64::from));
             send(&issued);
             std::thread::sleep(Duration::from_millis(if issued.is_empty() {
                 2 * TICK_MILLIS
