@@ -11,14 +11,15 @@ from pathlib import Path
 from .kubernetes import ApiServer, Etcd
 from .machine import HOST, PASSWORD, USER, install, make_certificates, wait_until
 from .mysql import MariaDb, OracleMySql
-from .postgres import PgBouncer, Postgres
+from .postgres import PgBouncer, Postgres, PostgresWithClock
 from .redis import Redis, RedisCluster, Sentinel, Valkey
 from .server import Server
 from .zookeeper import SecureZooKeeper, ZooKeeper
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 REDIS_KINDS = {"redis": Redis, "valkey": Valkey, "redis-cluster": RedisCluster, "sentinel": Sentinel}
-KINDS = ("zookeeper", "ensemble", "secure-zookeeper", "postgres", "mysql", "kubernetes", *REDIS_KINDS)
+POSTGRES_KINDS = {"postgres": Postgres, "postgres-with-clock": PostgresWithClock}
+KINDS = ("zookeeper", "ensemble", "secure-zookeeper", *POSTGRES_KINDS, "mysql", "kubernetes", *REDIS_KINDS)
 
 
 class Group:
@@ -47,10 +48,12 @@ class Group:
         elif kind == "kubernetes":
             added = [etcd := Etcd(self.folder), api := ApiServer(self.folder, etcd)]
             url = api.url()
+        elif kind in POSTGRES_KINDS:
+            added = [POSTGRES_KINDS[kind](self.folder)]
+            url = f"postgres://{USER}:{PASSWORD}@{HOST}:{added[0].port}/postgres"
         else:
-            mysql = OracleMySql if os.environ.get("FLOEID_TEST_MYSQLD") else MariaDb
-            added = [Postgres(self.folder) if kind == "postgres" else mysql(self.folder)]
-            url = f"{kind}://{USER}:{PASSWORD}@{HOST}:{added[0].port}/{'postgres' if kind == 'postgres' else 'floeid'}"
+            added = [(OracleMySql if os.environ.get("FLOEID_TEST_MYSQLD") else MariaDb)(self.folder)]
+            url = f"mysql://{USER}:{PASSWORD}@{HOST}:{added[0].port}/floeid"
         self.servers += added
         for server in added:
             server.launch()
@@ -67,6 +70,11 @@ class Group:
             if isinstance(server, ZooKeeper):
                 server.limit_connections()
         self.start()
+
+    def set_clock(self, offset: str) -> None:
+        for server in self.servers:
+            if isinstance(server, PostgresWithClock):
+                server.set_clock(offset)
 
     def start(self) -> None:
         for server in self.servers:

@@ -1,5 +1,6 @@
 """PostgreSQL, and PgBouncer in front of it."""
 
+import glob
 import shutil
 import signal
 import subprocess
@@ -34,6 +35,27 @@ class Postgres(Server):
     def serves(self) -> bool:
         probe = [str(find("pg_isready")), "-q", "-h", HOST, "-p", str(self.port), "-U", USER, "-d", "postgres"]
         return subprocess.run(probe, check=False).returncode == 0
+
+
+class PostgresWithClock(Postgres):
+    """Its clock can be set, through libfaketime. The machine's own is left alone."""
+
+    def __init__(self, parent: Path) -> None:
+        super().__init__(parent)
+        self.set_clock("+0")
+        self.environment |= {
+            "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0],
+            "FAKETIME_TIMESTAMP_FILE": str(self.folder / "clock"),
+            "FAKETIME_NO_CACHE": "1",
+            "DONT_FAKE_MONOTONIC": "1",
+        }
+
+    def set_clock(self, offset: str) -> None:
+        """`offset` is in seconds, with its sign. It may be followed by a speed, such as `x0.5`."""
+        # Renamed into place, so that the server never reads half of it.
+        (self.folder / "new-clock").write_text(offset)
+        (self.folder / "new-clock").chmod(0o644)
+        (self.folder / "new-clock").rename(self.folder / "clock")
 
 
 class PgBouncer(Server):

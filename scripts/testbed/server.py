@@ -1,6 +1,7 @@
 """What all servers have in common."""
 
 import contextlib
+import os
 import signal
 import socket
 import subprocess
@@ -22,6 +23,7 @@ class Server:
         self.folder.mkdir()
         self.process: subprocess.Popen[bytes] | None = None
         self.run_as: dict[str, Any] = {}
+        self.environment = dict(os.environ)
 
     def command(self) -> list[str]:
         raise NotImplementedError
@@ -40,7 +42,8 @@ class Server:
         if self.process is None:
             with open(self.folder / "log", "ab") as log:
                 streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-                self.process = subprocess.Popen(self.command(), cwd=self.folder, **streams, **self.run_as)
+                options = streams | self.run_as
+                self.process = subprocess.Popen(self.command(), cwd=self.folder, env=self.environment, **options)
 
     def is_up(self) -> bool:
         if self.process is None or self.process.poll() is not None:

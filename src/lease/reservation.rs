@@ -18,7 +18,7 @@ use crate::sys;
 
 /// Each reserved node is a record that every claim lists.
 const MAX_NODES: u64 = 4096;
-const CALL: Duration = Duration::from_secs(5);
+pub(super) const CALL: Duration = Duration::from_secs(5);
 /// How long to wait for the last tick of a node that was just released.
 const MAX_WAIT_MILLIS: u64 = 2000;
 
@@ -140,7 +140,7 @@ fn check_range(nodes: &RangeInclusive<u64>) -> Result<(), StoreError> {
 
 /// Under caution a node that looks free may have a holder. And the spares are the upper half of the nodes that aren't
 /// reserved, so a change then could make a spare of a node that a lost claim has.
-fn wait_out_caution(store: &mut (impl Store + ?Sized), service: &Service) -> Result<(), StoreError> {
+pub(super) fn wait_out_caution(store: &mut (impl Store + ?Sized), service: &Service) -> Result<(), StoreError> {
     let checkup = store.checkup(service, Instant::now() + CALL)?;
     let now = checkup.clock_millis().unwrap_or_else(|| millis(sys::wall()));
     let Some(until) = doubt_ends_at(&checkup, service, now)?.filter(|&until| until >= now) else { return Ok(()) };
@@ -167,13 +167,16 @@ fn list(
 }
 
 /// Of this host's clock and the store's. An operator's machine may have the wrong time, so each use takes the safer.
-fn earliest_and_latest_clock(store: &mut (impl Store + ?Sized), service: &Service) -> Result<(u64, u64), StoreError> {
+pub(super) fn earliest_and_latest_clock(
+    store: &mut (impl Store + ?Sized),
+    service: &Service,
+) -> Result<(u64, u64), StoreError> {
     let store_clock = store.clock_millis(service, Instant::now() + CALL)?;
     let own = millis(sys::wall());
     Ok((own.min(store_clock.unwrap_or(own)), own.max(store_clock.unwrap_or(own))))
 }
 
-fn next_version(old: Option<&Record>) -> u64 {
+pub(super) fn next_version(old: Option<&Record>) -> u64 {
     old.map_or(0, Record::version).wrapping_add(1) & BIGINT
 }
 

@@ -16,6 +16,7 @@ mod progress;
 mod range;
 mod segment;
 mod serve;
+mod sql;
 mod table;
 mod utc;
 mod whole_lines;
@@ -53,6 +54,7 @@ enum Command {
     Nodes(nodes::Args),
     Segment(segment::Args),
     Serve(Box<serve::Args>),
+    Sql(sql::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  floeid completions bash > ~/.local/share/bash-completion/completions/floeid")]
     Completions {
@@ -87,6 +89,7 @@ fn run(matches: &ArgMatches) -> anyhow::Result<()> {
         Command::Nodes(args) => nodes::run(&args),
         Command::Segment(args) => segment::run(&args),
         Command::Serve(args) => serve::run(*args, matches.subcommand_matches("serve").unwrap_or(matches)),
+        Command::Sql(args) => sql::run(&args),
         Command::Completions { shell } => completions(shell),
     }
 }

@@ -15,5 +15,6 @@ mod lifecycle;
 mod limits;
 mod monitoring;
 mod server;
+mod sql;
 mod starting;
 mod upgrade;

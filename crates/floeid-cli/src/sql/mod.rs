@@ -1,0 +1,77 @@
+//! `floeid sql`.
+
+mod script;
+
+use std::io::{self, Write};
+use std::ops::RangeInclusive;
+
+use crate::args::{LayoutArgs, StoreArgs, store_failure, values};
+use crate::failure;
+
+const EXAMPLES: &str = "\
+Examples:
+  floeid sql postgres --store \"$DATABASE_URL\" --service orders | psql \"$DATABASE_URL\" -v ON_ERROR_STOP=1
+  floeid sql mysql --layout twitter | mysql shop";
+
+/// Print SQL functions that make and read IDs inside a database
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(subcommand)]
+    database: Database,
+}
+
+#[derive(clap::Subcommand)]
+enum Database {
+    /// floeid_next(), floeid_time(id) and floeid_min(time). Reserves a node for one database
+    #[command(alias = "postgresql")]
+    Postgres(PostgresArgs),
+    /// floeid_time(id) and floeid_min(time), for MySQL and MariaDB
+    #[command(alias = "mariadb")]
+    Mysql(LayoutArgs),
+}
+
+#[derive(clap::Args)]
+struct PostgresArgs {
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    layout: LayoutArgs,
+    /// Reserves the highest free node of this range [default: all]
+    #[arg(long, env = "FLOEID_NODES", hide_env_values = true, value_name = "A-B", value_parser = values::node_range)]
+    nodes: Option<RangeInclusive<u64>>,
+    /// A name for the one database that this is for. Runs with the same name share a node [default: a new node each run]
+    #[arg(long = "for", value_name = "NAME")]
+    name: Option<String>,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let script = match &args.database {
+        Database::Postgres(args) => postgres(args)?,
+        Database::Mysql(layout) => script::mysql(&layout.resolve()?)?,
+    };
+    io::stdout().write_all(script.as_bytes()).map_err(failure::output)
+}
+
+fn postgres(args: &PostgresArgs) -> anyhow::Result<String> {
+    let (layout, service) = (args.layout.resolve()?, args.store.service());
+    let script = script::Postgres::new(&layout)?;
+    let purpose = match args.name.as_deref().map(str::trim) {
+        Some("") => return Err(failure::usage("--for is empty: give the database a name, or leave the flag out")),
+        Some(name) => format!("floeid_next() in {name}"),
+        None => "floeid_next()".to_owned(),
+    };
+    let nodes = args.nodes.clone().unwrap_or(0..=layout.max_node());
+    let own = floeid::reserve_own_node(args.store.open()?, &service, &layout, nodes, &purpose, args.name.is_some())
+        .map_err(store_failure)?;
+    failure::tell(format_args!(
+        "note: node {} of service `{service}` is reserved for this script. Run it on one database only",
+        own.node
+    ));
+    if args.store.is_default() {
+        failure::tell(
+            "warning: that is in this user's own folder. If the service's generators have a store, give --store",
+        );
+    }
+    Ok(script.with(&service, own, args.store.is_default()))
+}

@@ -1,0 +1,58 @@
+//! The functions that `floeid sql` prints, on real servers.
+
+mod installing;
+mod never_twice;
+mod times;
+
+use crate::server::Home;
+use crate::support::{Server, execute, fresh_database, select_number, unique_name};
+
+/// A database with `floeid_next()`, and a table `ids` that has no key, so that it would show a repeat.
+struct Database {
+    home: Home,
+    url: String,
+    /// The owner of the functions, who is no superuser.
+    owner_url: String,
+}
+
+impl Database {
+    fn shared(flags: &[&str]) -> Option<Self> {
+        Server::Postgres.url().map(|server| Self::on(&server, flags))
+    }
+
+    fn on(server: &str, flags: &[&str]) -> Self {
+        let database = Self::empty(server);
+        execute(&database.owner_url, &database.script(flags));
+        execute(&database.url, "CREATE TABLE ids (id bigint DEFAULT floeid_next(), n bigserial)");
+        database
+    }
+
+    fn empty(server: &str) -> Self {
+        let (url, owner) = (fresh_database(server), unique_name("owner"));
+        execute(&url, &format!("CREATE USER {owner} PASSWORD 'secret'; GRANT CREATE ON SCHEMA public TO {owner}"));
+        let mut owner_url = url::Url::parse(&url).unwrap();
+        owner_url.set_username(&owner).and(owner_url.set_password(Some("secret"))).unwrap();
+        Self { home: Home::new(), url, owner_url: owner_url.into() }
+    }
+
+    fn script(&self, flags: &[&str]) -> String {
+        let outcome = self.home.run(&[&["sql", "postgres"], flags].concat());
+        assert_eq!(outcome.code, Some(0), "{outcome:?}");
+        outcome.out
+    }
+
+    fn next_id(&self) -> u64 {
+        select_number(&self.url, "SELECT floeid_next()") as u64
+    }
+
+    #[track_caller]
+    fn assert_no_repeat_in_at_least(&self, rows: i64) {
+        let count = select_number(&self.url, "SELECT count(*) FROM ids");
+        assert!(count >= rows, "only {count} rows");
+        assert_eq!(select_number(&self.url, "SELECT count(DISTINCT id) FROM ids"), count);
+    }
+}
+
+fn insert(rows: u64) -> String {
+    format!("INSERT INTO ids (id) SELECT floeid_next() FROM generate_series(1, {rows})")
+}

@@ -1,0 +1,173 @@
+//! `floeid_next()` under each thing that could make it repeat an ID.
+
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::thread;
+use std::time::Duration;
+
+use super::*;
+use crate::support::{PrivateServer, Session, eventually, select_text, try_execute};
+
+/// 16 IDs a millisecond, so that nearly every millisecond is full on any machine.
+const NARROW: [&str; 2] = ["--layout", "time=41,node=10,sequence=4"];
+
+fn steps_back(database: &Database) -> i64 {
+    let pairs = "SELECT id, lag(id) OVER (ORDER BY n) AS previous FROM ids";
+    select_number(&database.url, &format!("SELECT count(*) FROM ({pairs}) pairs WHERE id <= previous"))
+}
+
+#[test]
+fn sessions_that_draw_at_once() {
+    for (flags, rows) in [(&[][..], 25_000), (&NARROW, 1000), (&["--layout", "sonyflake"], 1000)] {
+        let Some(database) = Database::shared(flags) else { return };
+        // Some draw without a pause, and some start a millisecond with every call.
+        let sparse =
+            "INSERT INTO ids (id) SELECT floeid_next() FROM generate_series(1, 100) WHERE pg_sleep(0.001) IS NOT NULL";
+        let url = &database.url;
+        thread::scope(|scope| {
+            for sql in [&insert(rows), sparse].repeat(8).into_iter().map(str::to_owned) {
+                scope.spawn(move || execute(url, &sql));
+            }
+        });
+        database.assert_no_repeat_in_at_least(8 * rows as i64 + 800);
+    }
+}
+
+#[test]
+fn one_long_transaction_gets_rising_ids_with_true_times_and_holds_no_lock() {
+    let Some(database) = Database::shared(&NARROW) else { return };
+    let timed = "SELECT clock_timestamp() AS before, floeid_time(floeid_next()) AS stamp, clock_timestamp() AS after
+        FROM generate_series(1, 2000)";
+    let untrue =
+        format!("SELECT count(*) FROM ({timed}) calls WHERE stamp NOT BETWEEN before - interval '1001 us' AND after");
+    assert_eq!(select_number(&database.url, &untrue), 0);
+
+    let open = Session::holding(&database.url, &format!("BEGIN; {}", insert(2000)));
+    let locks = "SELECT count(*) FROM pg_locks JOIN pg_database ON oid = database
+        WHERE locktype = 'advisory' AND datname = current_database()";
+    assert_eq!(select_number(&database.url, locks), 0);
+    execute(
+        &database.url,
+        &format!("SET lock_timeout = '5s'; BEGIN ISOLATION LEVEL SERIALIZABLE; {}; COMMIT", insert(5000)),
+    );
+    drop(open);
+    database.assert_no_repeat_in_at_least(5000);
+    assert_eq!(steps_back(&database), 0);
+}
+
+#[test]
+fn rollbacks_and_cancelled_statements() {
+    let Some(database) = Database::shared(&NARROW) else { return };
+    // A savepoint undoes the rows, but not the variable that remembers their IDs.
+    let rolled_back = "DO $$ DECLARE drawn bigint[]; BEGIN FOR round IN 1..500 LOOP
+        BEGIN INSERT INTO ids DEFAULT VALUES RETURNING drawn || id INTO drawn; RAISE 'undo'; EXCEPTION WHEN raise_exception THEN END;
+        END LOOP; INSERT INTO ids (id) SELECT unnest(drawn); END $$";
+    // The session lives on after its cancelled calls, so a lock that one of them kept would stop the others.
+    let cancelled = |millis| {
+        let sql = format!(
+            "SET statement_timeout = {millis}; DO $$ BEGIN {}; EXCEPTION WHEN query_canceled THEN END $$",
+            insert(100_000)
+        );
+        Session::holding(&database.url, &sql)
+    };
+    let _sessions = thread::scope(|scope| {
+        scope.spawn(|| execute(&database.url, rolled_back));
+        scope.spawn(|| execute(&database.url, &insert(3000)));
+        Vec::from_iter((200..210).map(cancelled))
+    });
+    execute(&database.url, &format!("SET lock_timeout = '5s'; {}", insert(500)));
+    database.assert_no_repeat_in_at_least(4000);
+}
+
+#[test]
+fn a_dump_and_a_restore() {
+    let Some(server) = Server::Postgres.url() else { return };
+    let original = Database::on(&server, &[]);
+    execute(&original.url, &insert(5000));
+    let copy = Database::empty(&server);
+    let script = r#"pg_dump "$0" | psql -q -v ON_ERROR_STOP=1 "$1""#;
+    let restored = Command::new("sh").args(["-c", script, &original.url, &copy.url]).output().unwrap();
+    assert!(restored.status.success(), "{}", String::from_utf8_lossy(&restored.stderr));
+
+    let word = |database: &Database| select_number(&database.url, "SELECT last_value FROM floeid_word");
+    assert_eq!(word(&copy), word(&original));
+    execute(&copy.url, "INSERT INTO ids (n) SELECT generate_series(5001, 10000)");
+    copy.assert_no_repeat_in_at_least(10_000);
+    assert_eq!(steps_back(&copy), 0);
+}
+
+#[test]
+fn over_4096_rows_in_a_millisecond() {
+    let Some(mut server) = PrivateServer::of_kind(Server::Postgres, "postgres-with-clock") else { return };
+    let database = Database::on(server.url(), &[]);
+    // No machine draws that fast, so the clock is slowed to a millisecond in each tenth of a second.
+    server.order("clock +0 x0.01");
+    execute(&database.url, &insert(20_000));
+    database.assert_no_repeat_in_at_least(20_000);
+    let busiest = "SELECT max(count) FROM (SELECT count(*) FROM ids GROUP BY floeid_time(id)) ticks";
+    assert_eq!((select_number(&database.url, busiest), steps_back(&database)), (4096, 0));
+}
+
+#[test]
+fn crashes_and_a_clock_that_steps_back() {
+    let Some(mut server) = PrivateServer::of_kind(Server::Postgres, "postgres-with-clock") else { return };
+    let database = Database::on(server.url(), &NARROW);
+    let await_rows = || {
+        let rows = || try_execute(&database.url, "SELECT count(*) FROM ids").ok().flatten();
+        let before = eventually("the server answers", rows);
+        eventually("more rows come", || rows().filter(|&rows| rows > before + 300));
+    };
+    let is_over = AtomicBool::new(false);
+    let mut faults = || {
+        for offset in ["-0.3", "-0.6", "-2.5", "+0"] {
+            await_rows();
+            server.order(&format!("clock {offset}"));
+            await_rows();
+            server.kill();
+            server.restart();
+        }
+        await_rows();
+        // The word survives a crash, so the server knows that its clock is behind.
+        server.kill();
+        server.order("clock -3600");
+        server.restart();
+        let refusal = try_execute(&database.url, "SELECT floeid_next()").unwrap_err().to_string();
+        assert!(refusal.contains("behind the last ID"), "{refusal}");
+        server.order("clock +0");
+        await_rows();
+    };
+    thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| {
+                while !is_over.load(SeqCst) {
+                    if try_execute(&database.url, &insert(200)).is_err() {
+                        thread::sleep(Duration::from_millis(50));
+                    }
+                }
+            });
+        }
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut faults));
+        is_over.store(true, SeqCst);
+        outcome.unwrap();
+    });
+    database.assert_no_repeat_in_at_least(3000);
+}
+
+/// Shows that these tests can fail, and why the lock is there.
+#[test]
+fn without_its_lock_it_repeats() {
+    let Some(server) = Server::Postgres.url() else { return };
+    let database = Database::on(&server, &[]);
+    let definition = select_text(&database.url, "SELECT pg_get_functiondef('floeid_next_slowly'::regproc)");
+    // The pause stands for a backend that loses its CPU between reading the clock and setting the word.
+    let paused = definition.replace("word := setval", "PERFORM pg_sleep(0.001); word := setval");
+    let repeats_with = |definition: &str| {
+        execute(&database.url, &format!("{definition}; TRUNCATE ids"));
+        thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(|| execute(&database.url, &insert(100)))));
+        select_number(&database.url, "SELECT count(*) - count(DISTINCT id) FROM ids")
+    };
+    assert_eq!(repeats_with(&paused), 0);
+    let unlocked = paused.replace("pg_advisory_xact_lock", "greatest");
+    eventually("an ID repeats", || (repeats_with(&unlocked) > 0).then_some(()));
+}
