@@ -8,7 +8,6 @@ mod store;
 
 #[cfg(feature = "kubernetes-any-version")]
 pub use store::kubernetes::KubernetesStore;
-pub use store::open_store;
 #[cfg(feature = "redis")]
 pub use store::redis::RedisStore;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
@@ -17,3 +16,4 @@ pub use store::sql::SqlStore;
 pub use store::uid_generator::claim_uid_generator_worker;
 #[cfg(feature = "zookeeper")]
 pub use store::zookeeper::ZooKeeperStore;
+pub use store::{anchor_store_url, open_store};

@@ -81,7 +81,8 @@ BEGIN
     -- As one SQL expression, this is put in place of the call, and costs little more than nextval.
     CREATE OR REPLACE FUNCTION floeid_next() RETURNS bigint LANGUAGE sql VOLATILE
     RETURN CASE
-        WHEN (nextval('floeid_word') # ({clock_millis} << {counter_bits})) < {per_millisecond}
+        WHEN (nextval('floeid_word') # (greatest({clock_millis}, {first_millis}) << {counter_bits}))
+            < {per_millisecond}
         THEN {id_of_currval}
         ELSE floeid_next_slowly()
     END;

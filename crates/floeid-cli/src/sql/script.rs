@@ -41,7 +41,7 @@ impl Postgres {
             ("service", service.to_string()),
             ("node", own.node.to_string()),
             ("is_store_local", is_store_local.to_string()),
-            ("first_millis", own.free_from_millis.min(i64::MAX as u64).to_string()),
+            ("first_millis", own.free_from_millis.min(i64::MAX as u64 >> COUNTER_BITS).to_string()),
             ("last_millis", last_millis.to_string()),
             ("counter_bits", COUNTER_BITS.to_string()),
             ("per_millisecond", self.per_millisecond.to_string()),

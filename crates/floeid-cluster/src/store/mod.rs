@@ -16,6 +16,8 @@ pub(crate) mod uid_generator;
 #[cfg(feature = "zookeeper")]
 pub(crate) mod zookeeper;
 
+use std::path::Path;
+
 use floeid::Store;
 use floeid::store::StoreError;
 
@@ -65,5 +67,34 @@ pub fn open_store(url: &str) -> Result<Box<dyn Store>, StoreError> {
             Box::new(sql::SqlStore::new(url)?)
         }
         _ => return Err(unusable(format_args!("it names no store. {FORMS}"))),
+    })
+}
+
+/// The URL with a relative folder or SQLite file made absolute, so that it names the same store from any directory.
+/// It is for the Python and Node.js packages, which open the store again in a forked child.
+///
+/// # Errors
+///
+/// As for [`open_store`].
+#[doc(hidden)]
+pub fn anchor_store_url(url: &str) -> Result<String, StoreError> {
+    open_store(url)?;
+    let (path, is_sqlite) = match Address::of(url) {
+        Address::Path(path) | Address::File(path) => (path, false),
+        Address::Sqlite(rest) => (rest.strip_prefix("//").unwrap_or(rest), true),
+        _ => return Ok(url.to_owned()),
+    };
+    if Path::new(path).has_root() {
+        return Ok(url.to_owned());
+    }
+    let folder = std::env::current_dir().map_err(unusable)?;
+    let folder =
+        folder.to_str().ok_or_else(|| unusable("the working directory's name isn't UTF-8; give a full path"))?;
+    // A SQLite URL is percent-encoded, and a folder's path isn't.
+    let encoded = || folder.replace('%', "%25").replace('?', "%3F");
+    Ok(if is_sqlite {
+        format!("sqlite:{}/{path}", encoded())
+    } else {
+        format!("file:{}", Path::new(folder).join(path).display())
     })
 }

@@ -1,0 +1,24 @@
+// What `src/lib.rs` exports. Settings, requests and answers are JSON.
+
+export interface Core {
+  nextIdFunction(): () => bigint;
+  nextBatch(count: number): bigint[];
+  layout(): string;
+  status(): string;
+  close(): void;
+}
+
+interface Native {
+  Core: new (settings: string) => Core;
+  start(settings: string): Promise<Core>;
+  listen(listener: (event: string) => void): void;
+  releaseAll(): void;
+  decode(request: string): string;
+  idRange(request: string): string;
+  encode(decimal: string, encoding: string): string;
+  parse(text: string, encoding: string): bigint;
+  layouts(): string;
+}
+
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- an addon can't be imported
+export const native: Native = require("./floeid.node");

@@ -1,0 +1,113 @@
+//! `floeid.node`. The TypeScript in `lib/` gives it its names, types and documentation, and `lib/native.ts` lists it.
+
+#![allow(missing_docs, reason = "nothing here is public in Rust")]
+
+use std::sync::Arc;
+
+use floeid_bindings::{Failure, Handle, events, formats};
+use napi::bindgen_prelude::{AsyncTask, Function};
+use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
+use napi::{Env, Error, Result, Status, Task};
+use napi_derive::napi;
+
+/// The message is JSON, from which `lib/errors.ts` makes the real error.
+fn thrown(failure: Failure) -> Error {
+    Error::from_reason(failure.to_json())
+}
+
+#[napi]
+pub struct Core(Arc<Handle>);
+
+#[napi]
+impl Core {
+    #[napi(constructor)]
+    pub fn new(settings: String) -> Result<Self> {
+        Handle::start(&settings).map(Self).map_err(thrown)
+    }
+
+    /// A function and not a method, as finding a method's `this` takes Node.js longer than making an ID takes us.
+    #[napi]
+    pub fn next_id_function<'env>(&self, env: &'env Env) -> Result<Function<'env, (), u64>> {
+        let handle = Arc::clone(&self.0);
+        env.create_function_from_closure("nextId", move |_| {
+            handle.next_id_at_once().map_or_else(|| handle.next_id().map_err(thrown), Ok)
+        })
+    }
+
+    #[napi]
+    pub fn next_batch(&self, count: i64) -> Result<Vec<u64>> {
+        Ok(self.0.next_batch(count).map_err(thrown)?.map(u64::from).collect())
+    }
+
+    #[napi]
+    pub fn layout(&self) -> String {
+        self.0.layout()
+    }
+
+    #[napi]
+    pub fn status(&self) -> String {
+        self.0.status()
+    }
+
+    #[napi]
+    pub fn close(&self) -> Result<()> {
+        self.0.close().map_err(thrown)
+    }
+}
+
+pub struct Start(String);
+
+impl Task for Start {
+    type Output = Arc<Handle>;
+    type JsValue = Core;
+
+    fn compute(&mut self) -> Result<Arc<Handle>> {
+        Handle::start(&self.0).map_err(thrown)
+    }
+
+    fn resolve(&mut self, _: Env, handle: Arc<Handle>) -> Result<Core> {
+        Ok(Core(handle))
+    }
+}
+
+#[napi]
+pub fn start(settings: String) -> AsyncTask<Start> {
+    AsyncTask::new(Start(settings))
+}
+
+#[napi]
+pub fn listen(listener: Function<'_, String, ()>) -> Result<()> {
+    // Weak, so that it doesn't keep the process alive.
+    let listener = listener.build_threadsafe_function().weak::<true>().build()?;
+    events::listen(move |event| listener.call(event, NonBlocking) == Status::Ok).map_err(thrown)
+}
+
+#[napi]
+pub fn release_all() {
+    floeid_bindings::release_all();
+}
+
+#[napi]
+pub fn decode(request: String) -> Result<String> {
+    formats::decode(&request).map_err(thrown)
+}
+
+#[napi]
+pub fn id_range(request: String) -> Result<String> {
+    formats::id_range(&request).map_err(thrown)
+}
+
+#[napi]
+pub fn encode(decimal: String, encoding: String) -> Result<String> {
+    formats::encode(&decimal, &encoding).map_err(thrown)
+}
+
+#[napi]
+pub fn parse(text: String, encoding: String) -> Result<u64> {
+    formats::parse(&text, &encoding).map_err(thrown)
+}
+
+#[napi]
+pub fn layouts() -> String {
+    formats::layouts()
+}

@@ -1,0 +1,83 @@
+const assert = require("node:assert/strict");
+const { test } = require("node:test");
+
+const { folder, nodeStates, run } = require("./support.js");
+
+// Ticks so long that two holders of one node would meet at once.
+const LAYOUT = "time=41,node=10,sequence=12,unit=200ms";
+const LEASED = JSON.stringify({ store: "./leases", layout: LAYOUT });
+const FIXED = JSON.stringify({ node: 7, layout: LAYOUT });
+
+function assertUnique(output, count) {
+  const ids = output.trim().split(/\s+/);
+  assert.deepEqual([ids.length, new Set(ids).size], [count, count]);
+}
+
+function assertReleased(where) {
+  const states = nodeStates(`${where}/leases`);
+  assert.ok(states.length > 0 && states.every((state) => state === "free" || state === "released"), String(states));
+}
+
+for (const ending of ["", "process.exit(0)", "process.on('uncaughtException', () => process.exit(0)); throw 1"]) {
+  test(`the process ends by ${ending || "itself"}, and releases its node`, (t) => {
+    const where = folder(t);
+    const start = `globalThis.ids = new floeid.Generator(${LEASED}); floeid.onLeaseEvent(() => {});`;
+    run(where, `const floeid = require("floeid"); ${start} ${ending}`);
+    assertReleased(where);
+  });
+}
+
+test("it can be imported as an ES module", (t) => {
+  const source = `import floeid, { Generator, decode } from "floeid";
+    const ids = await Generator.start({ node: 7 });
+    console.log(decode(ids.nextId()).node, floeid.Generator === Generator);`;
+  assert.equal(run(folder(t), source, "program.mjs"), "7 true\n");
+});
+
+/** Each worker prints 500 IDs or its error's code. They all stay until the last has. */
+function cluster(options) {
+  return `
+    const cluster = require("node:cluster");
+    if (cluster.isPrimary) {
+      let left = 4;
+      cluster.on("message", (_, text) => (console.log(text), --left === 0 && cluster.disconnect()));
+      for (let count = 0; count < 4; count++) cluster.fork();
+    } else {
+      const drawn = require("floeid").Generator.start(${options}).then((ids) => (globalThis.ids = ids).nextBatch(500));
+      drawn.then((ids) => ids.join(" "), (error) => error.code).then((text) => process.send(text));
+    }`;
+}
+
+test("each worker of a cluster has a node of its own", (t) => {
+  const where = folder(t);
+  assertUnique(run(where, cluster(LEASED)), 2000);
+  assertReleased(where);
+});
+
+test("only one worker of a cluster gets a fixed node", (t) => {
+  assert.equal(run(folder(t), cluster(FIXED)).match(/FIXED_NODE_SHARED/g).length, 3);
+});
+
+for (const [kind, options] of Object.entries({ leased: LEASED, fixed: FIXED })) {
+  test(`worker threads on a ${kind} node repeat nothing, however they end`, (t) => {
+    const where = folder(t);
+    // Only the workers load the package.
+    const source = `
+      const { Worker, isMainThread, parentPort, workerData } = require("node:worker_threads");
+      if (isMainThread) {
+        for (const ending of ["return", "exit", "terminate", "return"]) {
+          const worker = new Worker(__filename, { workerData: ending });
+          worker.on("message", (ids) => (console.log(ids.join(" ")), ending === "terminate" && worker.terminate()));
+        }
+      } else {
+        const floeid = require("floeid");
+        floeid.onLeaseEvent(() => {});
+        const ids = (globalThis.ids = new floeid.Generator(${options}));
+        parentPort.postMessage(Array.from({ length: 5000 }, () => ids.nextId()));
+        if (workerData === "exit") process.exit(0);
+        if (workerData === "terminate") setInterval(() => ids.nextId(), 1);
+      }`;
+    assertUnique(run(where, source), 20_000);
+    if (kind === "leased") assertReleased(where);
+  });
+}

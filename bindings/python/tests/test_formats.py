@@ -1,0 +1,56 @@
+import subprocess
+from datetime import date, datetime, timedelta, timezone
+
+import floeid
+import pytest
+from conftest import floeid_command
+
+TWEET = 856_165_981_072_306_191
+
+
+def test_decoding():
+    fields = floeid.decode(TWEET, layout="twitter")
+    assert fields == floeid.Decoded(1_492_960_851_339, 363, 15, {"datacenter": 11, "worker": 11})
+    assert fields.time == datetime(2017, 4, 23, 15, 20, 51, 339_000, timezone.utc)
+    assert floeid.decode(f" {TWEET}\n", " Twitter ") == floeid.decode(TWEET, floeid.layouts()["twitter"]) == fields
+
+
+@pytest.mark.parametrize("epoch", [date(2015, 1, 1), "2015-01-01", "2015-01-01T08:00+08:00", 1_420_070_400_000])
+def test_an_epoch_in_each_form(epoch):
+    assert floeid.decode(0, epoch=epoch).time == datetime(2015, 1, 1, tzinfo=timezone.utc)
+
+
+@pytest.mark.parametrize("encoding", ["decimal", "hex", "base32", "base36", "base58", "base62"])
+def test_encodings_are_those_of_the_command(encoding, tmp_path):
+    text = subprocess.check_output(floeid_command("gen", "--encoding", encoding, "--store", tmp_path), text=True)
+    assert floeid.encode(floeid.parse(text, encoding), encoding) == text.strip()
+    assert floeid.parse(floeid.encode(2**64 - 1, encoding), encoding) == 2**64 - 1
+
+
+def test_ranges():
+    berlin = timezone(timedelta(hours=1))
+    march = floeid.id_range(datetime(2026, 3, 1, 1, tzinfo=berlin), date(2026, 4, 1))
+    assert march == (21_380_884_070_400_000, 32_614_907_903_999_999)
+    assert floeid.id_range("1960-01-01", "2020-01-01") is None
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: floeid.decode(-1), "negative"),
+        (lambda: floeid.decode(2**64), "64 bits"),
+        (lambda: floeid.decode(1, "twiter"), "twiter"),
+        (lambda: floeid.decode(1, epoch=1_420_070_400), "Unix seconds"),
+        (lambda: floeid.encode(1, "base64"), "base62"),
+        (lambda: floeid.parse("12x"), "'x'"),
+        (lambda: floeid.id_range(datetime.fromisoformat("2026-03-01 09:30"), "2027-01-01"), "needs its zone"),
+    ],
+)
+def test_what_is_refused(call, cause):
+    with pytest.raises(floeid.InvalidValueError, match=cause):
+        call()
+
+
+def test_a_float_is_no_id():
+    with pytest.raises(TypeError):
+        floeid.decode(float(TWEET))

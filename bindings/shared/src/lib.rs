@@ -1,0 +1,15 @@
+//! What the Python and Node.js packages share, so that each only has to convert values.
+//!
+//! Settings, statuses, events and errors cross to the other language as JSON. Only IDs, which are the hot path, cross as
+//! numbers.
+
+pub mod events;
+mod failure;
+pub mod formats;
+mod handle;
+mod latest;
+mod settings;
+mod siblings;
+
+pub use failure::Failure;
+pub use handle::{Handle, release_all};

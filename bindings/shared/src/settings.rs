@@ -1,0 +1,74 @@
+//! A generator's settings, as both languages give them.
+
+use std::time::Duration;
+
+use floeid::{Generator, Id, Layout};
+use serde::Deserialize;
+
+use crate::failure::Failure;
+use crate::formats::{Time, from_json, resolve_layout};
+
+// No Debug: the store's URL may hold a password.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Settings {
+    store: Option<String>,
+    service: Option<String>,
+    pub node: Option<u64>,
+    nodes: Option<(u64, u64)>,
+    layout: Option<Layout>,
+    epoch: Option<Time>,
+    lease_ms: Option<f64>,
+    tolerance_ms: Option<f64>,
+    borrow_ms: Option<f64>,
+    after: Option<Id>,
+    spread: Option<bool>,
+}
+
+impl Settings {
+    pub fn from_json(json: &str) -> Result<Self, Failure> {
+        let mut settings: Self = from_json(json)?;
+        // Every process that claims must use the same folder, also one that has changed its working directory since.
+        settings.store = settings.store.as_deref().map(floeid_cluster::anchor_store_url).transpose()?;
+        Ok(settings)
+    }
+
+    pub fn layout(&self) -> Result<Layout, Failure> {
+        resolve_layout(self.layout, self.epoch.as_ref())
+    }
+
+    /// Blocks while it claims a node.
+    pub fn build(&self) -> Result<Generator, Failure> {
+        let mut builder = Generator::builder().layout(self.layout()?).spread_sequence(self.spread.unwrap_or(false));
+        if let Some(url) = &self.store {
+            builder = builder.store(floeid_cluster::open_store(url)?);
+        }
+        if let Some(node) = self.node {
+            builder = builder.node(node);
+        }
+        if let Some(service) = &self.service {
+            builder = builder.service(service);
+        }
+        if let Some((first, last)) = self.nodes {
+            builder = builder.nodes(first..=last);
+        }
+        if let Some(millis) = self.lease_ms {
+            builder = builder.lease(duration("the lease", millis)?);
+        }
+        if let Some(millis) = self.tolerance_ms {
+            builder = builder.tolerance(duration("the tolerance", millis)?);
+        }
+        if let Some(millis) = self.borrow_ms {
+            builder = builder.borrow(duration("the time to borrow", millis)?);
+        }
+        if let Some(id) = self.after {
+            builder = builder.after(id);
+        }
+        Ok(builder.build()?)
+    }
+}
+
+fn duration(name: &str, millis: f64) -> Result<Duration, Failure> {
+    Duration::try_from_secs_f64(millis / 1000.0)
+        .map_err(|_| Failure::invalid(format_args!("{name} can't be {millis} ms")))
+}

@@ -1,0 +1,60 @@
+//! Keeping the workers of one server off each other's fixed node.
+//!
+//! gunicorn, multiprocessing and Node's cluster run one program several times, and each copy would build a generator on
+//! the node that the source names. On Linux the first copy therefore takes a name that the kernel gives out only once.
+
+use floeid::Layout;
+
+use crate::failure::Failure;
+
+#[cfg(target_os = "linux")]
+pub(crate) type SoleUse = std::sync::Arc<std::os::unix::net::UnixDatagram>;
+#[cfg(not(target_os = "linux"))]
+pub(crate) type SoleUse = ();
+
+/// Until the result is dropped, other copies of this program that have the same parent are refused the node.
+#[cfg(target_os = "linux")]
+pub(crate) fn keep_off(layout: &Layout, node: u64) -> Result<SoleUse, Failure> {
+    use std::collections::HashMap;
+    use std::hash::{DefaultHasher, Hash, Hasher};
+    use std::os::linux::net::SocketAddrExt;
+    use std::os::unix::net::{SocketAddr, UnixDatagram};
+    use std::sync::{Arc, Mutex, Weak};
+
+    use crate::failure::Code;
+    use crate::latest::PerProcess;
+
+    /// Generators of one process share a fixed node safely, so they share its name too.
+    static NAMES: PerProcess<Mutex<HashMap<u64, Weak<UnixDatagram>>>> = PerProcess::new();
+
+    let mut hasher = DefaultHasher::new();
+    (layout, node, std::os::unix::process::parent_id()).hash(&mut hasher);
+    // Without its digits, as each worker may be given the number of its own pipe or port.
+    let command_line = std::env::args_os().flat_map(|word| word.into_encoded_bytes());
+    command_line.filter(|byte| !byte.is_ascii_digit()).for_each(|byte| hasher.write_u8(byte));
+    let name = hasher.finish();
+
+    let mut names = crate::handle::lock(&NAMES);
+    if let Some(socket) = names.get(&name).and_then(Weak::upgrade) {
+        return Ok(socket);
+    }
+    let bound =
+        SocketAddr::from_abstract_name(format!("floeid-{name:x}")).and_then(|name| UnixDatagram::bind_addr(&name));
+    let socket = Arc::new(bound.map_err(|error| match error.kind() {
+        std::io::ErrorKind::AddrInUse => Failure::new(
+            Code::FixedNodeShared,
+            format_args!(
+                "another copy of this program already has node {node}, and the two would issue the same IDs. Give the \
+                 generator a store, and each copy claims a node of its own"
+            ),
+        ),
+        _ => Failure::system(error),
+    })?);
+    names.insert(name, Arc::downgrade(&socket));
+    Ok(socket)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn keep_off(_: &Layout, _: u64) -> Result<SoleUse, Failure> {
+    Ok(())
+}
