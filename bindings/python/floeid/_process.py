@@ -14,7 +14,8 @@ _logger = logging.getLogger("floeid")
 def log(event_json: str) -> None:
     event = json.loads(event_json)
     fields = " ".join(f"{name}={value}" for name, value in event["fields"].items())
-    _logger.log(_LEVELS[event["level"]], "%s %s", event["message"], fields, extra={"floeid": event["fields"]})
+    line = f"{event['message']} {fields}".rstrip()
+    _logger.log(_LEVELS[event["level"]], "%s", line, extra={"floeid": event["fields"]})
 
 
 def release_at_exit() -> None:
@@ -22,4 +23,10 @@ def release_at_exit() -> None:
     atexit.register(_native.release_all)
     # A child of multiprocessing ends without running those handlers. It runs multiprocessing's own.
     if util := sys.modules.get("multiprocessing.util"):
-        util.Finalize(None, _native.release_all, exitpriority=-1000)
+
+        def register(_: object) -> None:
+            util.Finalize(None, _native.release_all, exitpriority=-1000)
+
+        register(None)
+        # A child that imports the main module again forgets the handlers of that import, and then calls this.
+        util.register_after_fork(_native, register)

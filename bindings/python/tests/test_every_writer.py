@@ -21,10 +21,12 @@ PYTHON = """
 import os, sys, time, floeid, psycopg
 url, layout, run, *node = sys.argv[1:]
 ids = floeid.Generator(node=int(*node), layout=layout) if node else floeid.Generator(url, layout=layout, lease=2)
-os.fork() if not node else None
+if not node:
+    os.fork()
 with psycopg.connect(url, autocommit=True) as database:
     while True:
-        database.execute("INSERT INTO ids SELECT unnest(%s::bigint[]), 'python', %s", [ids.next_batch(20), f"{run} {os.getpid()}"])
+        values = [ids.next_batch(4096 if node else 20), f"{run} {os.getpid()}"]
+        database.execute("INSERT INTO ids SELECT unnest(%s::bigint[]), 'python', %s", values)
         time.sleep(0.02)
 """
 NODE = """
@@ -40,8 +42,14 @@ const [url, layout, run] = process.argv.slice(1);
 })();
 """
 # The pipe holds the generator back, so its IDs are spread over many ticks.
-RUST = r"""url=$1 run=$2; shift 2; "$@" | split -l 500 --filter="sed 's/$/\trust\t$run/' | psql -q '$url' -c 'COPY ids (id, writer, run) FROM STDIN' && sleep 0.05" """
-SQL = r"""{ echo "INSERT INTO ids (writer, run) SELECT 'sql', '$2' FROM generate_series(1, 20) \watch 0.02"; } | psql -q "$1" """
+RUST = r"""
+url=$1 run=$2; shift 2
+copy="psql -q '$url' -c 'COPY ids (id, writer, run) FROM STDIN'"
+"$@" | split -l 500 --filter="sed 's/$/\trust\t$run/' | $copy && sleep 0.05"
+"""
+SQL = r"""
+printf '%s\n' "INSERT INTO ids (writer, run) SELECT 'sql', '$2' FROM generate_series(1, 20) \watch 0.02" | psql -q "$1"
+"""
 
 
 class Writers:

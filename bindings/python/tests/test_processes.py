@@ -52,7 +52,7 @@ def test_each_process_of_a_pool_has_one_node_and_gives_it_back(method, kind, run
     drawn = json.loads(run(POOL, method, json.dumps({"store": store, "service": service})).stdout)
     assert_unique([ids for _, ids in drawn])
     assert all(len({floeid.decode(id, LAYOUT).node for id in ids}) == 1 for _, ids in drawn)
-    # The fork server is killed by its parent's exit, a moment later.
+    # A fork server ends a moment after its parent.
     eventually(lambda: "held" not in node_states(store, service))
     assert "expired" not in node_states(store, service)
 
@@ -110,6 +110,7 @@ def test_a_later_exit_handler_still_gets_ids(run, tmp_path):
         ids = floeid.Generator("./leases")
         raise SystemExit(print(ids.next_id()))
     """
+    (tmp_path / "leases").mkdir()
     done = run(source)
     assert len(set(done.stdout.split())) == 2 and not done.stderr
 

@@ -67,6 +67,9 @@ pub fn encoding(name: &str) -> Result<Encoding, Failure> {
 ///
 /// The encoding is unknown, or the text is no ID in it.
 pub fn parse(text: &str, encoding_name: &str) -> Result<u64, Failure> {
+    if text.starts_with('-') {
+        return Err(Failure::invalid("an ID is never negative. For all 64 bits of a signed column, add 2^64"));
+    }
     Id::parse(text.trim(), encoding(encoding_name)?).map(u64::from).map_err(Failure::invalid)
 }
 

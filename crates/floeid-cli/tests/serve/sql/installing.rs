@@ -20,7 +20,7 @@ fn its_node_is_reserved_and_its_layout_pinned() {
     let Some(database) = Database::shared(&["--nodes", "0-1"]) else { return };
     assert_eq!(node_of(database.next_id()), 1);
     let refusal = |flags: &[&str]| database.home.run(&[&["gen"], flags].concat()).err;
-    assert!(refusal(&["--nodes", "1"]).contains("reserved"));
+    assert!(refusal(&["--nodes", "1"]).contains("set aside"));
     assert!(refusal(&["--layout", "twitter"]).contains("uses the layout"));
 }
 

@@ -16,6 +16,7 @@ pub(super) struct Findings {
 
 /// A table of the right name. Only PostgreSQL can have several: one in each schema.
 struct Candidate<'a> {
+    #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "only PostgreSQL has schemas"))]
     schema: &'a str,
     /// Whether a statement of ours would reach it.
     is_in_use: bool,
