@@ -19,6 +19,10 @@ impl Calls {
         Self { store, allowed, timed_out: false }
     }
 
+    pub fn into_store(self) -> Box<dyn Store> {
+        self.store
+    }
+
     pub fn pin_layout(&mut self, service: &Service, layout: &str) -> Result<String, StoreError> {
         self.call(|store, deadline| store.pin_layout(service, layout, deadline))
     }

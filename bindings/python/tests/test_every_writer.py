@@ -107,7 +107,7 @@ def server():
 @pytest.fixture
 def writers(server):
     url = server.stdout.readline().strip()
-    script = subprocess.check_output(floeid_command("sql", "postgres", "--store", url, "--layout", LAYOUT))
+    script = subprocess.check_output(floeid_command("sql", "postgres", "--store", url, "--layout", LAYOUT, "--nodes", 31))
     with psycopg.connect(url) as database:
         database.execute(script)
         # No key, so that a repeat would be kept and counted.

@@ -81,20 +81,34 @@ def test_a_child_leaves_its_parents_lease_alone_and_stays_in_its_folder(run, tmp
     assert node_states(tmp_path / "leases") == ["free", "free"] and not list((tmp_path / "elsewhere").iterdir())
 
 
-def test_forks_amid_calls_and_renewals_neither_hang_nor_repeat(run, tmp_path):
+def test_a_forked_child_cannot_build_its_own_generator_on_its_parents_fixed_node(run):
+    source = """
+        import os, floeid
+        ids = floeid.Generator(node=7)
+        if os.fork() == 0:
+            floeid.Generator(node=8).next_id()
+            floeid.Generator(node=7)
+        os.wait()
+    """
+    assert "already has node 7" in run(source).stderr
+
+
+@pytest.mark.parametrize("store", ["./leases", "sqlite:leases.db"])
+def test_forks_amid_calls_and_renewals_neither_hang_nor_repeat(store, run):
     source = f"""
-        import os, signal, threading, floeid
-        ids = floeid.Generator("./leases", layout="{LAYOUT}", lease=1)
+        import logging, os, signal, threading, floeid
+        logging.basicConfig(level=logging.INFO, filename="log")
+        ids = floeid.Generator("{store}", layout="{LAYOUT}", lease=1)
 
         def keep_busy():
             while True:
                 ids.status()
-                floeid.Generator("./leases", layout="{LAYOUT}").close()
+                floeid.Generator("{store}", layout="{LAYOUT}").close()
 
         threading.Thread(target=keep_busy, daemon=True).start()
         for _ in range(30):
             if os.fork() == 0:
-                signal.alarm(60)
+                signal.alarm(30)
                 os.write(1, b"%d\\n" % ids.next_id())
                 os._exit(0)
             assert os.wait()[1] == 0

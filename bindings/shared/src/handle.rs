@@ -8,6 +8,7 @@ use std::time::Duration;
 use floeid::{Batch, Error, Generator, Layout};
 use serde_json::json;
 
+use crate::events;
 use crate::failure::Failure;
 use crate::latest::{Latest, PerProcess};
 use crate::settings::Settings;
@@ -149,7 +150,10 @@ impl Handle {
             leased.retain(|handle| handle.strong_count() > 0);
             leased.push(Arc::downgrade(self));
         }
-        Ok(self.generators.get_or_replace(|_| false, || generator))
+        let generator = self.generators.get_or_replace(|_| false, || generator);
+        // The process may be about to end, and the claim must be in its log.
+        events::flush();
+        Ok(generator)
     }
 }
 

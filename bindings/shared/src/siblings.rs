@@ -8,11 +8,11 @@ use floeid::Layout;
 use crate::failure::Failure;
 
 #[cfg(target_os = "linux")]
-pub(crate) type SoleUse = std::sync::Arc<std::os::unix::net::UnixDatagram>;
+pub(crate) type SoleUse = [std::sync::Arc<std::os::unix::net::UnixDatagram>; 2];
 #[cfg(not(target_os = "linux"))]
 pub(crate) type SoleUse = ();
 
-/// Until the result is dropped, other copies of this program that have the same parent are refused the node.
+/// Until the result is dropped, the node is refused to a copy of this program that is its parent, sibling or child.
 #[cfg(target_os = "linux")]
 pub(crate) fn keep_off(layout: &Layout, node: u64) -> Result<SoleUse, Failure> {
     use std::collections::HashMap;
@@ -27,20 +27,24 @@ pub(crate) fn keep_off(layout: &Layout, node: u64) -> Result<SoleUse, Failure> {
     /// Generators of one process share a fixed node safely, so they share its name too.
     static NAMES: PerProcess<Mutex<HashMap<u64, Weak<UnixDatagram>>>> = PerProcess::new();
 
-    let mut hasher = DefaultHasher::new();
-    (layout, node, std::os::unix::process::parent_id()).hash(&mut hasher);
-    // Without its digits, as each worker may be given the number of its own pipe or port.
-    let command_line = std::env::args_os().flat_map(|word| word.into_encoded_bytes());
-    command_line.filter(|byte| !byte.is_ascii_digit()).for_each(|byte| hasher.write_u8(byte));
-    let name = hasher.finish();
-
     let mut names = crate::handle::lock(&NAMES);
-    if let Some(socket) = names.get(&name).and_then(Weak::upgrade) {
-        return Ok(socket);
-    }
-    let bound =
-        SocketAddr::from_abstract_name(format!("floeid-{name:x}")).and_then(|name| UnixDatagram::bind_addr(&name));
-    let socket = Arc::new(bound.map_err(|error| match error.kind() {
+    let mut take = |process: u32| {
+        let mut hasher = DefaultHasher::new();
+        (layout, node, process).hash(&mut hasher);
+        // Without its digits, as each worker may be given the number of its own pipe or port.
+        let command_line = std::env::args_os().flat_map(|word| word.into_encoded_bytes());
+        command_line.filter(|byte| !byte.is_ascii_digit()).for_each(|byte| hasher.write_u8(byte));
+        let name = hasher.finish();
+        if let Some(socket) = names.get(&name).and_then(Weak::upgrade) {
+            return Ok(socket);
+        }
+        let socket = Arc::new(UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("floeid-{name:x}"))?)?);
+        names.insert(name, Arc::downgrade(&socket));
+        Ok::<_, std::io::Error>(socket)
+    };
+    // The name with the parent's number keeps off the parent and its other children. The other keeps off our own.
+    let taken = take(std::os::unix::process::parent_id()).and_then(|first| Ok([first, take(std::process::id())?]));
+    taken.map_err(|error| match error.kind() {
         std::io::ErrorKind::AddrInUse => Failure::new(
             Code::FixedNodeShared,
             format_args!(
@@ -49,9 +53,7 @@ pub(crate) fn keep_off(layout: &Layout, node: u64) -> Result<SoleUse, Failure> {
             ),
         ),
         _ => Failure::system(error),
-    })?);
-    names.insert(name, Arc::downgrade(&socket));
-    Ok(socket)
+    })
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -143,7 +143,8 @@ fn by_number(openers: &[Opener], column: usize) -> anyhow::Result<Found> {
     };
     let mut rows = openers.iter().enumerate().filter_map(|(index, opener)| Some((index, opener.shaped_like(&model)?)));
     let (index, first) = rows.find(|(_, row)| !is_a_title(row)).unwrap_or((0, model.clone()));
-    let is_header = has_a_name(&first);
+    // `1,None` is a row whose time is missing.
+    let is_header = has_a_name(&first) && !first.cells.iter().any(|cell| cell.parse::<f64>().is_ok_and(f64::is_finite));
     Ok((index, first, column, is_header))
 }
 

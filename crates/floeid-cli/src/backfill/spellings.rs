@@ -11,7 +11,9 @@ const OTHER_ORDER: &str = "this date has its day and month in another order than
 const NO_ZONE: &str =
     "the zone is unclear. Export times with an offset such as +01:00, or with none and give --time-zone";
 
-/// Each can be read in one way only. With dots, the day comes first wherever that form is used.
+/// Nearly everywhere that dates have dots, the day comes first.
+const DOTTED: &str = "%d.%m.%Y";
+/// The dates that can be read with no order given.
 const CLEAR_DATES: [&str; 14] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
@@ -26,7 +28,7 @@ const CLEAR_DATES: [&str; 14] = [
     "%b %d, %Y",
     "%B %d %Y",
     "%b %d %Y",
-    "%d.%m.%Y",
+    DOTTED,
 ];
 const DAY_FIRST: [&str; 6] = ["%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%d/%m/%y", "%d-%m-%y", "%d.%m.%y"];
 const MONTH_FIRST: [&str; 6] = ["%m/%d/%Y", "%m-%d-%Y", "%m.%d.%Y", "%m/%d/%y", "%m-%d-%y", "%m.%d.%y"];
@@ -81,7 +83,7 @@ impl Spellings {
 
     pub fn read(&mut self, text: &str) -> Result<Spelled, &'static str> {
         // ISO 8601, which is what most databases write.
-        if self.usual.is_none()
+        if text.bytes().take(4).all(|byte| byte.is_ascii_digit())
             && let Ok(pieces) = Pieces::parse(text)
         {
             let named = || pieces.to_time_zone().map_err(|_| NO_ZONE);
@@ -101,6 +103,8 @@ impl Spellings {
         for &format in self.usual.iter().chain(ordered).chain(clear) {
             if let Some(found) = date_in(format, text) {
                 self.usual = Some(format);
+                // Another row may yet show that this file has the month first, even with dots.
+                self.has_wanted_order |= self.order.is_none() && format == DOTTED;
                 return Ok(found);
             }
         }

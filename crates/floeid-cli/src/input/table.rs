@@ -162,9 +162,10 @@ impl Table {
             let fault = format!("the table has {width} columns and this row {found}, so its cells can't be told apart");
             return Step::Fault(format!("{fault}. Put quotes around cells that hold the separator"));
         }
-        let cell = cells.get(self.column);
-        let is_name = |header: &Row| header.cells[self.column] == list::trim(cell).trim_matches('"');
-        if !is_null(cell) && self.header.as_ref().is_some_and(is_name) { Step::NoRow } else { Step::Cell(cell) }
+        let is_name =
+            |(index, name): (usize, &String)| name.trim_matches('"') == list::trim(cells.get(index)).trim_matches('"');
+        let is_header = self.header.as_ref().is_some_and(|header| header.cells.iter().enumerate().all(is_name));
+        if is_header { Step::NoRow } else { Step::Cell(cells.get(self.column)) }
     }
 
     /// A cell too many or too few may have moved another column's value into ours.

@@ -37,7 +37,7 @@ struct PostgresArgs {
     store: StoreArgs,
     #[command(flatten)]
     layout: LayoutArgs,
-    /// Reserves the highest free node of this range [default: all]
+    /// Reserves a node of this range [default: all]
     #[arg(long, env = "FLOEID_NODES", hide_env_values = true, value_name = "A-B", value_parser = values::node_range)]
     nodes: Option<RangeInclusive<u64>>,
     /// A name for the one database that this is for. Runs with the same name share a node [default: a new node each run]

@@ -5,7 +5,9 @@
 DO $install$
 DECLARE
     settings constant text := 'floeid 1 service={service} layout={packing}';
-    found_settings text := obj_description(to_regclass(format('%I.floeid_word', current_schema())), 'pg_class');
+    word_name constant text := format('%I.floeid_word', current_schema());
+    found_settings constant text := obj_description(to_regclass(word_name), 'pg_class');
+    body text;
 BEGIN
     IF split_part(found_settings, ' node=', 1) <> settings THEN
         RAISE 'floeid_next() is installed here with other settings, and changing them could repeat IDs'
@@ -29,14 +31,14 @@ BEGIN
 
     -- The generator's whole state, its "word": a Unix millisecond, and below it {counter_bits} bits of counter.
     -- It only ever rises, and each value is drawn once. Never set it by hand, and leave its cache at 1.
-    IF to_regclass(format('%I.floeid_word', current_schema())) IS NULL THEN
+    IF to_regclass(word_name) IS NULL THEN
         CREATE SEQUENCE floeid_word;
     END IF;
     EXECUTE format('COMMENT ON SEQUENCE floeid_word IS %L', settings || ' node={node}');
     GRANT USAGE ON SEQUENCE floeid_word TO PUBLIC;
 
     -- For a call that found the word in another millisecond than the clock, or its counter used up.
-    CREATE OR REPLACE FUNCTION floeid_next_slowly() RETURNS bigint LANGUAGE plpgsql VOLATILE SECURITY DEFINER AS $$
+    body := $$
     DECLARE
         word bigint;
         now_millis bigint;
@@ -48,9 +50,11 @@ BEGIN
                 PERFORM pg_advisory_xact_lock(1718382437, 'floeid_word'::regclass::int);
                 SELECT last_value INTO word FROM floeid_word;
                 now_millis := {clock_millis};
-                IF (word >> {counter_bits}) < now_millis AND now_millis BETWEEN {first_millis} AND {last_millis} THEN
-                    -- Other calls can still draw, but only once each before they wait for the lock. The counter has
-                    -- room for a million such draws, so the word hasn't reached this value, and doesn't go back.
+                -- Other calls can still draw, but only once each before they wait for the lock. The word is set only
+                -- if half a million such draws wouldn't reach its new value, so it doesn't go back.
+                IF word + 500000 < (now_millis << {counter_bits})
+                    AND now_millis BETWEEN {first_millis} AND {last_millis}
+                THEN
                     word := setval('floeid_word', now_millis << {counter_bits});
                 ELSE
                     word := nextval('floeid_word');
@@ -74,8 +78,11 @@ BEGIN
         END LOOP;
     END
     $$;
-    -- It runs with its owner's rights, so no caller may choose what its names mean.
-    EXECUTE format('ALTER FUNCTION floeid_next_slowly() SET search_path = pg_catalog, %I, pg_temp', current_schema());
+    -- It runs with its owner's rights, so it searches no schema that another role could put a function in.
+    body := replace(body, 'FROM floeid_word', 'FROM ' || word_name);
+    body := replace(body, '''floeid_word''', quote_literal(word_name));
+    EXECUTE 'CREATE OR REPLACE FUNCTION floeid_next_slowly() RETURNS bigint LANGUAGE plpgsql VOLATILE '
+        || 'SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS ' || quote_literal(body);
 
     -- The word is an ID if it is in the clock's millisecond and its counter has room. An exclusive or tests both.
     -- As one SQL expression, this is put in place of the call, and costs little more than nextval.

@@ -78,6 +78,8 @@ fn a_column_can_be_given_by_number_with_or_without_a_header() {
     // A first row with no time is neither a header nor a title.
     run_with_input(second, "6,\n7,2024-03-01 09:30\n").assert_refused(1, "line 1: the row has no time");
     run_with_input(second, "6,2024-02-30\n7,2024-03-01 09:30\n").assert_refused(1, "line 1: \"2024-02-30\"");
+    run_with_input(second, "6,None\n7,2024-03-01 09:30\n").assert_refused(1, "line 1: \"None\"");
+    run_with_input(second, "n,made\n6,made\n7,2024-03-01 09:30\n").assert_refused(1, "line 2: \"made\"");
     run_with_input(second, "made,n\n2024-03-01 09:30,7\n").assert_refused(1, "--column");
 }
 

@@ -26,6 +26,7 @@ fn times(flags: &str, cells: &[&str]) -> Vec<u64> {
 #[test]
 fn each_spelling_gives_the_same_time_alone_and_among_others() {
     let to_the_minute = [
+        "20240301T213000Z",
         "2024-03-01 21:30:00",
         "2024-03-01T21:30Z",
         " 2024-03-01 22:30:00+01 ",
@@ -72,6 +73,7 @@ fn each_spelling_gives_the_same_time_alone_and_among_others() {
 fn the_order_of_day_and_month_is_given_or_shown_by_another_row_and_never_guessed() {
     assert_eq!(times("--date-order dmy", &["01/03/24 21:30", "1-3-2024 9:30:00 pm"]), [EVENING; 2]);
     assert_eq!(times("", &["3/1/2024", "3/14/2024"]), [MIDNIGHT, MIDNIGHT + 13 * DAY]);
+    assert_eq!(times("", &["3.1.2024", "3.14.2024"]), [MIDNIGHT, MIDNIGHT + 13 * DAY]);
     assert_eq!(times("", &["14/3/2024", "1/3/2024"]), [MIDNIGHT + 13 * DAY, MIDNIGHT]);
     backfill("", &["3/1/2024", "3/3/2024"])
         .assert_refused(1, "line 2: \"3/1/2024\": this date can be read with the day");

@@ -36,13 +36,16 @@ fn each_run_takes_a_new_node_unless_it_names_the_database() {
         node_of(database.next_id())
     };
     let named = ["--for", "Bob's $$ shop"];
-    assert_eq!([node_after(&[]), node_after(&named), node_after(&[]), node_after(&named)], [1022, 1021, 1020, 1021]);
+    let mut nodes = vec![node_of(database.next_id()), node_after(&[]), node_after(&named), node_after(&[])];
+    assert_eq!(node_after(&named), nodes[2]);
+    nodes.sort_unstable();
+    assert!(nodes[0] >= 512 && nodes.is_sorted_by(|lower, higher| lower < higher), "{nodes:?}");
     database.assert_no_repeat_in_at_least(8000);
 }
 
 #[test]
 fn a_script_that_could_lead_to_a_repeat_changes_nothing() {
-    let Some(database) = Database::shared(&["--for", "shop"]) else { return };
+    let Some(database) = Database::shared(&["--for", "shop", "--nodes", "1023"]) else { return };
     let other_store = database.home.path("other").display().to_string();
     assert_refused(
         &database.url,
@@ -63,6 +66,12 @@ fn a_script_that_could_lead_to_a_repeat_changes_nothing() {
 fn any_role_can_draw_with_any_search_path_and_none_can_set_the_word() {
     let Some(database) = Database::shared(&[]) else { return };
     let user = limited_user(&database.url, "INSERT", "ids");
+    let decoy = "CREATE FUNCTION pg_sleep(numeric) RETURNS void LANGUAGE plpgsql AS $$ BEGIN RAISE 'decoy'; END $$";
+    // With the word a little ahead, the next call sleeps.
+    execute(
+        &database.url,
+        &format!("{decoy}; SELECT setval('floeid_word', (extract(epoch FROM now()) * 1000 + 300)::bigint << 20)"),
+    );
     let with_a_decoy = "SET search_path = ''; CREATE TEMPORARY SEQUENCE floeid_word;
         INSERT INTO public.ids (n) SELECT generate_series(1, 5000)";
     execute(&user, with_a_decoy);

@@ -73,7 +73,7 @@ fn on_postgres() {
         let now = || Timestamp::now().as_millisecond() as u64;
         let (before, id) = (now(), select_number(&database.url, &format!("SELECT \"{name}\".floeid_next()")));
         let fields = layout.decode(id as u64);
-        assert_eq!(fields.node(), layout.max_node());
+        assert!(fields.node() >= layout.max_node() / 2);
         assert!((before - layout.unit().as_millis() as u64..=now()).contains(&fields.unix_millis()), "{name}");
     }
 }

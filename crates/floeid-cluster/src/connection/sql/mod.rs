@@ -11,6 +11,7 @@ mod connections;
 mod creation;
 mod dialect;
 mod failure;
+mod fork_gate;
 mod incarnation;
 mod inspection;
 mod pool;

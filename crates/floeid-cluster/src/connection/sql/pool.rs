@@ -9,6 +9,7 @@ use tokio::time::{sleep, timeout_at};
 
 use super::connection::{Connection, LOCK_WAIT};
 use super::connections::Connections;
+use super::fork_gate::NoFork;
 use super::{Answer, Cause, Database, Dialect, Failure, Table, creation, inspection, is_true};
 use crate::connection::runtime::no_answer;
 
@@ -107,7 +108,12 @@ impl Pool {
     }
 
     pub(crate) async fn close(&self) {
+        let _no_fork = self.keep_forks_off().await;
         self.connections.close().await;
+    }
+
+    async fn keep_forks_off(&self) -> Option<NoFork> {
+        if self.dialect() == Dialect::Sqlite { Some(NoFork::begin().await) } else { None }
     }
 
     async fn run(&self, table: &Table, request: Request<'_>, deadline: Instant) -> Result<Answer, Failure> {
@@ -151,6 +157,7 @@ impl Pool {
         let asked = Instant::now();
         // Given up last, so that a straggler is on record before the next call has its turn.
         let _turn = self.turns.acquire().await;
+        let _no_fork = self.keep_forks_off().await;
         // Boxed, so that the calls that wait for a turn are small.
         Box::pin(async {
             let mut connection = self.connections.take(&self.database, table, asked, deadline).await?;
