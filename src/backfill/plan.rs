@@ -24,7 +24,7 @@ const DAY_MILLIS: u64 = 86_400_000;
 /// The times of existing rows that are to get IDs. [`claim`](Self::claim) turns it into a [`Backfill`], which has an
 /// example.
 ///
-/// A plan touches no store, so a row that is refused costs nothing. It takes up to 22 MB, however many rows it has.
+/// A plan touches no store, so a row that is refused costs nothing. It takes up to 6 MB, however many rows it has.
 pub struct BackfillPlan {
     layout: Layout,
     nodes: RangeInclusive<u64>,

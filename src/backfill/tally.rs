@@ -6,9 +6,9 @@
 use std::collections::HashMap;
 
 /// Up to this many ticks, each has its own counter, and no number is skipped.
-const MAX_OWN_COUNTERS: usize = if cfg!(test) { 20 } else { 200_000 };
-/// 16 MB of them. It is a prime, so that times in whole seconds or minutes still reach every counter.
-const SHARED_COUNTERS: u64 = if cfg!(test) { 13 } else { 4_194_301 };
+const MAX_OWN_COUNTERS: usize = if cfg!(test) { 20 } else { 50_000 };
+/// 4 MB of them, which mostly stay in the processor's cache. It is a prime, so that times in whole seconds or minutes still reach every counter.
+const SHARED_COUNTERS: u64 = if cfg!(test) { 13 } else { 1_048_573 };
 
 #[derive(Default)]
 pub(super) struct Tally {

@@ -51,9 +51,13 @@ impl Lease {
         for _ in 0..MAX_NOTE_WRITES {
             // Read before the call, so that a slow answer can't pass for a clock that is ahead.
             let asked_at = millis(self.word.clock.now());
+            let uptime_before = self.word.clock.uptime();
             let checkup = self.store.checkup(&self.terms.service)?;
-            let now = self.word.clock.now();
-            self.guard.check(now, self.word.clock.uptime(), checkup.clock_millis())?;
+            let (now, uptime) = (self.word.clock.now(), self.word.clock.uptime());
+            // The store read its clock at some moment of the call, which on an overloaded host can be long ago.
+            let taken = millis(uptime.saturating_sub(uptime_before));
+            let store_by_now = checkup.clock_millis().map(|then| millis(now).clamp(then, then.saturating_add(taken)));
+            self.guard.check(now, uptime, store_by_now)?;
             let incarnation = checkup.incarnation().map(str::to_owned);
             let look = Look { incarnation, now: millis(now), store_clock: checkup.clock_millis() };
 

@@ -44,6 +44,8 @@ struct Faults {
     /// A node whose holder renews before every listing.
     renewing: Option<u64>,
     is_note_locked: bool,
+    /// How long the answer to a checkup takes to be read.
+    answer_delay: Duration,
     /// Every note that was offered, oldest first.
     notes: Vec<String>,
     calls: usize,
@@ -162,6 +164,7 @@ impl Store for Scripted {
         let note = self.0.checkup(service, deadline)?.note().map(str::to_owned);
         let checkup = Checkup::new(self.clock_millis(service, deadline)?).with_note(note);
         let faults = self.faults();
+        script::pass(faults.answer_delay);
         let checkup = checkup.with_forgetful(faults.is_forgetful);
         Ok(match faults.incarnation {
             Some(number) => checkup.with_incarnation(number.to_string()).with_promoted(faults.promoted),

@@ -204,3 +204,12 @@ fn without_a_store_clock_a_jump_is_believed_once_it_has_lasted() {
     assert!(jump_and_keep(30_000 * DAY as i64 + 1, 1).is_err());
     assert!(jump_and_keep(0, DAY).unwrap_err().contains("more than 30 days"));
 }
+
+#[test]
+fn an_answer_that_is_read_late_is_not_taken_for_a_wrong_clock() {
+    let store = Scripted::server();
+    store.faults().answer_delay = secs(13);
+    assert_eq!(node(store.builder().lease(secs(60))), Ok(0));
+    store.faults().clock = Some(now() - 11_000);
+    assert_eq!(node(store.builder().lease(secs(60))), Err(StoreErrorKind::ClockSkew));
+}

@@ -1,6 +1,6 @@
 //! A whole fleet starting in the same instant: `scripts/servers run -- cargo bench -p floeid-cli --bench fleet_start`.
 //!
-//! Add `-- postgres` or the like for one store.
+//! Add `-- postgres` or the like for one store, and `-- processes` or `-- requests` for one table.
 
 mod processes;
 mod requests;
@@ -8,15 +8,22 @@ mod requests;
 mod support;
 
 fn chosen_backends() -> impl Iterator<Item = support::Backend> {
-    let chosen = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    let is_a_store =
+        |argument: &String| !argument.starts_with('-') && !["processes", "requests"].contains(&&**argument);
+    let chosen = std::env::args().skip(1).find(is_a_store).unwrap_or_default();
     support::Backend::ALL.into_iter().filter(move |backend| format!("{backend:?}").to_lowercase().contains(&chosen))
 }
 
 fn main() {
     // `cargo test --all-targets` runs this too, unoptimised and without the flag.
-    if std::env::args().any(|argument| argument == "--bench") {
+    let has = |word: &str| std::env::args().any(|argument| argument == word);
+    if has("--bench") {
         rlimit::increase_nofile_limit(16_384).expect("enough files for a fleet");
-        processes::report();
-        requests::report();
+        if !has("requests") {
+            processes::report();
+        }
+        if !has("processes") {
+            requests::report();
+        }
     }
 }

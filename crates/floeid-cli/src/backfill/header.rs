@@ -65,14 +65,18 @@ impl Header {
         if self.names.is_some() { table.under_header(self.model.clone()) } else { table }
     }
 
-    /// Makes `line` the row with a cell in front, all but the final LF.
-    pub fn join(&self, first_cell: &str, row: &[u8], line: &mut Vec<u8>) {
+    /// Makes `line` the start of a line of output, to which a row can be added.
+    pub fn start_line(&self, first_cell: &str, line: &mut Vec<u8>) {
         line.clear();
         self.model.write_first_cell(first_cell, line);
-        line.extend_from_slice(row);
+    }
+
+    /// The line as it is printed, all but its final LF.
+    pub fn end_line<'a>(&self, line: &'a mut Vec<u8>) -> &'a [u8] {
         if self.has_crlf {
             line.push(b'\r');
         }
+        line
     }
 }
 

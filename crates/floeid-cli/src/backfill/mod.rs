@@ -2,30 +2,27 @@
 //!
 //! The input is read twice. The first pass checks every row, so a file with a bad row gets no ID and uses up no node.
 
+mod checked;
 mod header;
 mod numbers;
 mod planning;
-mod rows;
+mod printing;
 mod source;
 mod spellings;
 mod times;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
-use floeid::{Backfill, BackfillError, Encoding};
+use anyhow::Context;
+use floeid::{BackfillError, Encoding};
 use jiff::tz::TimeZone;
 
 use crate::args::{GeneratorArgs, store_failure};
 use crate::failure;
 use crate::input::table::Column;
-use crate::progress::Progress;
-use crate::whole_lines::WholeLines;
 use header::Header;
-use rows::Event;
 use source::Source;
 use spellings::DateOrder;
-use times::Times;
 
 /// These are accepted, so that the flags of the service's generators can be given as they are.
 const FLAGS_WITHOUT_A_USE: [&str; 7] = ["node", "datacenter", "worker", "worker_table", "lease", "tolerance", "borrow"];
@@ -77,10 +74,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     args.generator.backfill_plan()?;
     let source = Source::open(args.file.as_deref())?;
     let header = Header::find(&source, &args.column)?;
-    let (plan, times) = planning::plan(args, &source, &header)?;
+    let (plan, rows) = planning::plan(args, &source, &header)?;
+    let rows = rows.replay().with_context(source::no_room)?;
 
     let service = args.generator.service();
-    let mut backfill = plan.claim(store, &service).map_err(claim_failure)?;
+    let backfill = plan.claim(store, &service).map_err(claim_failure)?;
     if !backfill.nodes().is_empty() {
         let nodes = Vec::from_iter(backfill.nodes().iter().map(u64::to_string));
         let noun = if nodes.len() == 1 { "node" } else { "nodes" };
@@ -91,39 +89,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             );
         }
     }
-    print(&source, &header, times, &mut backfill, args.encoding)
+    printing::print(&source, &header, rows, backfill, args.encoding)
 }
 
 fn claim_failure(error: BackfillError) -> anyhow::Error {
     error.store_error().cloned().map_or_else(|| error.into(), store_failure)
-}
-
-/// The second pass. Each row is copied byte for byte: to a database, `""` and an empty cell are different values.
-fn print(
-    source: &Source,
-    header: &Header,
-    mut times: Times,
-    backfill: &mut Backfill,
-    encoding: Encoding,
-) -> anyhow::Result<()> {
-    const CHANGED: &str = "the file has changed since it was checked: drop this output, and run the command again";
-    let mut out = WholeLines::stdout().map_err(failure::output)?;
-    let mut line = Vec::new();
-    let mut write = |first_cell: &str, row: &[u8]| {
-        header.join(first_cell, row, &mut line);
-        out.push(&line).map_err(failure::output)
-    };
-    if let Some(names) = header.names() {
-        write("id", names)?;
-    }
-    let progress = Progress::of_pass("writing", Some(source.size()));
-    rows::for_each(source, header, &progress, |_, event| match event {
-        Event::Row { cell, bytes } => {
-            let time = times.read(cell).ok().context(CHANGED)?;
-            let id = backfill.next_id_at(time).ok().context(CHANGED)?;
-            write(&id.encode(encoding), bytes)
-        }
-        Event::Fault(_) => bail!(CHANGED),
-    })?;
-    out.flush().map_err(failure::output)
 }

@@ -21,8 +21,9 @@ pub enum Number {
 }
 
 pub fn read(text: &str) -> Option<Number> {
-    let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
-    if !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
+    let (whole, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    let fraction = if rest.is_empty() { rest } else { rest.strip_prefix(['.', ','])? };
+    if !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
     }
     let number: u64 = whole.parse().ok()?;

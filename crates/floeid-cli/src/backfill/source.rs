@@ -3,17 +3,23 @@
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Seek};
 use std::path::Path;
+use std::time::SystemTime;
 
 use anyhow::Context;
 
 use crate::failure;
-use crate::input::{Lines, without_utf16};
+use crate::input::{Line, Lines, without_utf16};
 use crate::progress::Progress;
 
 pub struct Source {
     file: File,
-    /// Every pass reads this much, so rows that are appended meanwhile can't slip in unchecked.
     size: u64,
+    modified: Option<SystemTime>,
+}
+
+/// What to say when a temporary file can't be written.
+pub fn no_room() -> String {
+    format!("can't keep a temporary file in {:?}. Set TMPDIR to a folder with room", tempfile::env::temp_dir())
 }
 
 impl Source {
@@ -27,25 +33,49 @@ impl Source {
         let file = File::open(path).with_context(|| format!("can't open {path:?}"))?;
         let about = file.metadata()?;
         anyhow::ensure!(!about.is_dir(), "{path:?} is a folder: give a CSV file");
-        if about.is_file() { Ok(Self { file, size: about.len() }) } else { Self::copy_of(file) }
+        if about.is_file() { Ok(Self::whole(file)?) } else { Self::copy_of(file) }
     }
 
     /// The copy has no name, so it is gone when the process ends, however it ends.
     fn copy_of(pipe: impl Read) -> anyhow::Result<Self> {
-        let failure = || {
-            format!(
-                "can't copy the input to {:?}. Set TMPDIR to a folder with room, or name a file",
-                tempfile::env::temp_dir()
-            )
-        };
-        let mut file = tempfile::tempfile().with_context(failure)?;
+        let mut file = tempfile::tempfile().with_context(no_room)?;
         let progress = Progress::of_pass("reading", None);
-        let size = io::copy(&mut progress.counting(pipe), &mut file).with_context(failure)?;
-        Ok(Self { file, size })
+        io::copy(&mut progress.counting(pipe), &mut file).with_context(no_room)?;
+        Ok(Self::whole(file)?)
+    }
+
+    fn whole(file: File) -> io::Result<Self> {
+        let about = file.metadata()?;
+        Ok(Self { file, size: about.len(), modified: about.modified().ok() })
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.file.metadata().is_ok_and(|about| (about.len(), about.modified().ok()) == (self.size, self.modified))
     }
 
     pub fn size(&self) -> u64 {
         self.size
+    }
+
+    /// Calls `each` with every line, until it fails.
+    pub fn for_each_line(
+        &self,
+        progress: &Progress,
+        mut each: impl FnMut(Line<'_>) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let mut lines = self.lines(progress)?;
+        loop {
+            let mut outcome = Ok(());
+            let more = lines.read(|line| {
+                if outcome.is_ok() {
+                    outcome = each(line);
+                }
+            });
+            outcome?;
+            if !more.context("can't read the input")? {
+                return Ok(());
+            }
+        }
     }
 
     /// Starts again from the first line.

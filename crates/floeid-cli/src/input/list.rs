@@ -95,7 +95,12 @@ fn words(mut rest: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Without the spaces and invisible marks around it.
+#[inline]
 pub fn trim(text: &str) -> &str {
+    // Nearly every cell of a long table.
+    if matches!(text.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~']) {
+        return text;
+    }
     text.trim_matches(|c: char| c.is_whitespace() || INVISIBLE.contains(&c))
 }
 

@@ -162,8 +162,7 @@ impl Table {
             let fault = format!("the table has {width} columns and this row {found}, so its cells can't be told apart");
             return Step::Fault(format!("{fault}. Put quotes around cells that hold the separator"));
         }
-        let is_name =
-            |(index, name): (usize, &String)| name.trim_matches('"') == list::trim(cells.get(index)).trim_matches('"');
+        let is_name = |(index, name): (usize, &String)| name == list::trim(cells.get(index));
         let is_header = self.header.as_ref().is_some_and(|header| header.cells.iter().enumerate().all(is_name));
         if is_header { Step::NoRow } else { Step::Cell(cells.get(self.column)) }
     }
@@ -186,7 +185,9 @@ pub fn is_null(cell: &str) -> bool {
 
 /// What database clients print around the rows.
 pub fn is_decoration(line: &str) -> bool {
-    is_rule(line) || is_row_count(line) || list::is_markdown_fence(line)
+    // Only MariaDB's count can have a comma, as in `(0,01 sec)`. Nearly every line of a long CSV file has one.
+    (!line.contains(',') || line.ends_with(')'))
+        && (is_rule(line) || is_row_count(line) || list::is_markdown_fence(line))
 }
 
 pub fn is_rule(line: &str) -> bool {
