@@ -60,7 +60,7 @@ fn a_missing_right_is_named(site: Site) {
         let url = site.with_kubeconfig(TOKEN, &format!(r#""tokenFile": {token:?}"#));
         // A new binding takes a moment to count.
         eventually(&format!("the error names `{missing}`"), || {
-            let builder = site.builder_at(&url).service(&format!("{}{missing}", site.service));
+            let builder = site.builder_at(&url).service(format!("{}{missing}", site.service));
             let error = builder.build().map_or_else(|error| error.store_error().cloned(), |ids| ids.close().err())?;
             assert_eq!(error.kind(), StoreErrorKind::Denied, "{error}");
             error.to_string().contains(&format!("needs the verb `{missing}`")).then_some(())

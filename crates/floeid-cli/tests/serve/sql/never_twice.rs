@@ -156,21 +156,19 @@ fn crashes_and_a_clock_that_steps_back() {
 
 #[test]
 fn a_counter_that_failed_calls_have_nearly_filled_is_not_set_back() {
-    let Some(mut server) = PrivateServer::of_kind(Server::Postgres, "postgres-with-clock") else { return };
-    let database = Database::on(server.url(), &[]);
+    let Some(database) = Database::shared(&[]) else { return };
     // Three other calls draw between the reading and the setting, and the last of them carries into the millisecond.
     let others =
-        "INSERT INTO public.ids (id) SELECT nextval('public.floeid_word') FROM generate_series(1, 3); word := setval";
-    let definition = select_text(&database.url, "SELECT pg_get_functiondef('floeid_next_slowly'::regproc)");
-    execute(&database.url, &definition.replace("word := setval", others));
-    server.order("clock +0 x0.001");
-    let nearly_full =
-        "SELECT setval('floeid_word', (floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint << 20) - 3)";
-    execute(&database.url, &format!("{nearly_full}; SELECT floeid_next_slowly()"));
-    assert_eq!(
-        select_number(&database.url, "SELECT count(*) FROM ids WHERE id >= (SELECT last_value FROM floeid_word)"),
-        0
-    );
+        "INSERT INTO public.ids (id, n) SELECT nextval('public.floeid_word'), generate_series(1, 3); word := setval";
+    let definition = select_text(&database.url, "SELECT pg_get_functiondef('floeid_next_slowly'::regproc)")
+        .replace("word := setval", others)
+        .replace("date_part('epoch', clock_timestamp())", "1800000000::bigint");
+    let repeats_with = |definition: &str| {
+        let call = "SELECT setval('floeid_word', (1800000000000 << 20) - 3); SELECT floeid_next_slowly()";
+        execute(&database.url, &format!("GRANT INSERT ON ids TO PUBLIC; {definition}; {call}"));
+        select_number(&database.url, "SELECT count(*) FROM ids WHERE id >= (SELECT last_value FROM floeid_word)")
+    };
+    assert_eq!([repeats_with(&definition), repeats_with(&definition.replace("+ 500000", ""))], [0, 1]);
 }
 
 /// Shows that these tests can fail, and why the lock is there.
