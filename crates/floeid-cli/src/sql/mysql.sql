@@ -6,7 +6,7 @@ DROP FUNCTION IF EXISTS floeid_time;
 CREATE FUNCTION floeid_time(id DECIMAL(20)) RETURNS DATETIME(3) DETERMINISTIC NO SQL SQL SECURITY INVOKER
 RETURN TIMESTAMPADD(
     MICROSECOND,
-    ((IF(id < 0, id + 18446744073709551616, id) >> {time_shift}) * {unit} + {epoch}) * 1000,
+    ((IF(id < 0, id + 18446744073709551616, id) DIV (1 << {time_shift})) * {unit} + {epoch}) * 1000,
     CAST('1970-01-01' AS DATETIME(3))
 );
 

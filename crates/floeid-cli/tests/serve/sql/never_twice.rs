@@ -158,8 +158,7 @@ fn crashes_and_a_clock_that_steps_back() {
 fn a_counter_that_failed_calls_have_nearly_filled_is_not_set_back() {
     let Some(database) = Database::shared(&[]) else { return };
     // Three other calls draw between the reading and the setting, and the last of them carries into the millisecond.
-    let others =
-        "INSERT INTO public.ids (id, n) SELECT nextval('public.floeid_word'), generate_series(1, 3); word := setval";
+    let others = "INSERT INTO public.ids (id, n) SELECT nextval('public.floeid_word'), n FROM generate_series(1, 3) n; word := setval";
     let definition = select_text(&database.url, "SELECT pg_get_functiondef('floeid_next_slowly'::regproc)")
         .replace("word := setval", others)
         .replace("date_part('epoch', clock_timestamp())", "1800000000::bigint");
