@@ -158,14 +158,15 @@ fn crashes_and_a_clock_that_steps_back() {
 fn a_counter_that_failed_calls_have_nearly_filled_is_not_set_back() {
     let Some(database) = Database::shared(&[]) else { return };
     // Three other calls draw between the reading and the setting, and the last of them carries into the millisecond.
-    let others = "INSERT INTO public.ids (id, n) SELECT nextval('public.floeid_word'), n FROM generate_series(1, 3) n; word := setval";
+    // Its value is kept in another sequence, as the block is rolled back.
+    let others = "PERFORM setval('public.ids_n_seq', max(nextval('public.floeid_word'))) FROM generate_series(1, 3)";
     let definition = select_text(&database.url, "SELECT pg_get_functiondef('floeid_next_slowly'::regproc)")
-        .replace("word := setval", others)
+        .replace("word := setval", &format!("{others}; word := setval"))
         .replace("date_part('epoch', clock_timestamp())", "1800000000::bigint");
     let repeats_with = |definition: &str| {
         let call = "SELECT setval('floeid_word', (1800000000000 << 20) - 3); SELECT floeid_next_slowly()";
-        execute(&database.url, &format!("GRANT INSERT ON ids TO PUBLIC; {definition}; {call}"));
-        select_number(&database.url, "SELECT count(*) FROM ids WHERE id >= (SELECT last_value FROM floeid_word)")
+        execute(&database.url, &format!("GRANT UPDATE ON ids_n_seq TO PUBLIC; {definition}; {call}"));
+        select_number(&database.url, "SELECT count(*) FROM ids_n_seq JOIN floeid_word USING (last_value)")
     };
     assert_eq!([repeats_with(&definition), repeats_with(&definition.replace("+ 500000", ""))], [0, 1]);
 }
