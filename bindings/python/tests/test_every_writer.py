@@ -8,10 +8,11 @@ import subprocess
 import sys
 import time
 
-import floeid
 import psycopg
 import pytest
 from conftest import ROOT, eventually, floeid_command, setting
+
+import floeid
 
 # Long ticks in which every writer issues, and few nodes: two holders of one node would meet at once.
 LAYOUT = "time=41,node=5,sequence=12,unit=100ms"

@@ -1,9 +1,10 @@
 import subprocess
 from datetime import date, datetime, timedelta, timezone
 
-import floeid
 import pytest
 from conftest import floeid_command
+
+import floeid
 
 TWEET = 856_165_981_072_306_191
 

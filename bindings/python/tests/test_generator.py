@@ -8,9 +8,10 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 
-import floeid
 import pytest
 from conftest import eventually, node_states, setting
+
+import floeid
 
 
 def test_ids_rise_and_carry_their_time_and_node():

@@ -1,9 +1,10 @@
 """A generator as the default of a primary key, on PostgreSQL."""
 
-import floeid
 import psycopg
 from sqlalchemy import BigInteger, create_engine, select
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
+
+import floeid
 
 
 def test_sqlalchemy(postgres):

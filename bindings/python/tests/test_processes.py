@@ -10,9 +10,10 @@ import urllib.request
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-import floeid
 import pytest
 from conftest import eventually, node_states, setting
+
+import floeid
 
 # Ticks so long that two holders of one node would meet at once.
 LAYOUT = "time=41,node=10,sequence=12,unit=200ms"
