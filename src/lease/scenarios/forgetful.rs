@@ -31,6 +31,15 @@ fn a_claim_waits_after_a_restart_but_takes_a_spare_after_a_failover() {
 }
 
 #[test]
+fn a_claim_waits_after_a_wipe_also_on_a_server_that_was_a_replica() {
+    let store = forgetful();
+    store.faults().promoted = true;
+    newcomer(&store);
+    store.0.restore(&MemoryStore::default());
+    assert_eq!(newcomer(&store), (0, 12));
+}
+
+#[test]
 fn a_holder_with_a_longer_lease_gets_to_lengthen_a_newcomers_wait() {
     let store = forgetful();
     let (ids, mut holder) = claim(store.builder().lease(secs(60))).unwrap();
