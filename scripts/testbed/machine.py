@@ -85,9 +85,18 @@ def wait_until(condition: Callable[[], bool], what: str) -> None:
         time.sleep(0.05)
 
 
+def libfaketime() -> str:
+    """The library that gives one process a wall clock of its own, for LD_PRELOAD.
+
+    The `faketime` command isn't used. It fails if a killed process with the same id has left its semaphore behind.
+    """
+    return glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0]
+
+
 def make_certificates(folder: Path) -> None:
     # Dated a day back, for the tests that set one process's clock behind.
-    new = "faketime -f -1d openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30".split()
+    yesterday = ["env", f"LD_PRELOAD={libfaketime()}", "FAKETIME=-1d"]
+    new = yesterday + "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30".split()
     call(*new, "-subj", "/CN=floeid test CA", "-keyout", "ca.key", "-out", "ca.pem", cwd=folder)
     call(*new, "-subj", "/CN=another CA", "-keyout", "other-ca.key", "-out", "other-ca.pem", cwd=folder)
     call(

@@ -1,12 +1,11 @@
 """PostgreSQL, and PgBouncer in front of it."""
 
-import glob
 import shutil
 import signal
 import subprocess
 from pathlib import Path
 
-from .machine import HOST, IS_ROOT, MOST_CONNECTIONS, PASSWORD, USER, call, find
+from .machine import HOST, IS_ROOT, MOST_CONNECTIONS, PASSWORD, USER, call, find, libfaketime
 from .server import Server
 
 
@@ -44,7 +43,7 @@ class PostgresWithClock(Postgres):
         super().__init__(parent)
         self.set_clock("+0")
         self.environment |= {
-            "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0],
+            "LD_PRELOAD": libfaketime(),
             "FAKETIME_TIMESTAMP_FILE": str(self.folder / "clock"),
             "FAKETIME_NO_CACHE": "1",
             "DONT_FAKE_MONOTONIC": "1",

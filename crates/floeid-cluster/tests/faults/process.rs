@@ -132,6 +132,10 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         let _ = (self.child.kill(), self.child.wait());
+        // libfaketime removes these only when its process exits in the ordinary way.
+        for name in ["faketime_shm", "sem.faketime_sem"] {
+            let _ = std::fs::remove_file(format!("/dev/shm/{name}_{}", self.child.id()));
+        }
         if std::thread::panicking() {
             let log = std::fs::read_to_string(&self.log).unwrap_or_default();
             let last = self.seen().ledger.last().map(|id| (node_of(id), millis_of(id)));
