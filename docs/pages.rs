@@ -26,6 +26,7 @@ pages! {
     design "design.md",
     fleet "fleet.md",
     formats "formats.md",
+    glossary "glossary.md",
     http "http.md",
     kubernetes "kubernetes.md",
     migrating "migrating.md",
