@@ -5,7 +5,8 @@ use anyhow::{Context, bail};
 use super::source::Source;
 use super::times::may_be_a_time;
 use crate::failure;
-use crate::input::table::{self, Column, MAX_TITLE_LINES, Row, Table};
+use crate::input::MAX_LINE;
+use crate::input::table::{self, Column, MAX_TITLE_LINES, OPEN_QUOTE, Row, Table};
 use crate::progress::Progress;
 
 pub struct Header {
@@ -27,8 +28,12 @@ struct Opener {
 }
 
 impl Opener {
+    fn text(&self) -> String {
+        String::from_utf8_lossy(&self.bytes).replace(['\r', '\n'], " ")
+    }
+
     fn splits(&self) -> impl Iterator<Item = Row> + use<> {
-        Row::splits(&String::from_utf8_lossy(&self.bytes).replace(['\r', '\n'], " "))
+        Row::splits(&self.text())
     }
 
     fn shaped_like(&self, model: &Row) -> Option<Row> {
@@ -45,6 +50,9 @@ impl Header {
             Column::Number(number) => by_number(&openers, number.get() - 1)?,
         };
         let opener = &openers[index];
+        if is_header && model.ends_inside_quotes {
+            bail!("line {}: {OPEN_QUOTE}", opener.lines.start());
+        }
         if index > 0 {
             let start = opener.lines.start();
             failure::tell(format_args!("note: what stands above line {start} is taken as a title, and left out"));
@@ -86,11 +94,15 @@ fn first_lines(source: &Source) -> anyhow::Result<(Vec<Opener>, bool)> {
     let mut lines = source.lines(&progress)?;
     let (mut openers, mut has_crlf, mut is_full) = (Vec::<Opener>::new(), false, false);
     let mut is_unfinished = false;
+    let mut too_long = None;
     let mut more = true;
     while more && !is_full {
         more = lines
             .read(|line| {
                 is_full |= line.number > MAX_TITLE_LINES as u64 + 2;
+                if line.bytes.is_none() && !is_full {
+                    too_long.get_or_insert(line.number);
+                }
                 let (Some(bytes), Some(text), false) = (line.bytes, line.text(), is_full) else { return };
                 if let Some(opener) = openers.last_mut().filter(|_| is_unfinished) {
                     opener.bytes.extend([line.ending_above.as_bytes(), bytes].concat());
@@ -102,10 +114,12 @@ fn first_lines(source: &Source) -> anyhow::Result<(Vec<Opener>, bool)> {
                     }
                     openers.push(Opener { lines: line.number..=line.number, bytes: bytes.to_vec() });
                 }
-                let widest = openers.last().and_then(|opener| opener.splits().max_by_key(|row| row.cells.len()));
-                is_unfinished = widest.is_some_and(|row| row.ends_inside_quotes);
+                is_unfinished = openers.last().is_some_and(|opener| table::ends_inside_quotes(&opener.text()));
             })
             .context("can't read the input")?;
+    }
+    if let Some(number) = too_long {
+        bail!("line {number}: it is over {MAX_LINE} bytes long: export fewer columns");
     }
     Ok((openers, has_crlf))
 }

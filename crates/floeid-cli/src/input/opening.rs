@@ -51,10 +51,7 @@ impl Opening {
         // In a list, a stray quote must not take the IDs after it along.
         let may_be_a_list =
             self.column.is_none() && (self.is_typed || has_long_number(&text) || !text.contains(char::is_alphabetic));
-        if !may_be_a_list
-            && number - first < MAX_TITLE_LINES as u64
-            && Row::splits(&text).any(|row| row.ends_inside_quotes)
-        {
+        if !may_be_a_list && number - first < MAX_TITLE_LINES as u64 && table::ends_inside_quotes(&text) {
             self.unfinished = Some((first, text));
             return None;
         }

@@ -10,7 +10,7 @@ use super::list;
 const SEPARATORS: [u8; 4] = [b',', b';', b'|', b'\t'];
 /// The most lines that can stand above a header.
 pub const MAX_TITLE_LINES: usize = 50;
-const OPEN_QUOTE: &str = "a quote opens in this row and doesn't close, which hides the rows after it";
+pub const OPEN_QUOTE: &str = "a quote opens in this row and doesn't close, which hides the rows after it";
 const MAX_NAMES_SHOWN: usize = 20;
 
 /// The value of `--column`.
@@ -178,6 +178,13 @@ impl Table {
     }
 }
 
+/// Whether the text ends within a quoted cell, for a table whose separator isn't known yet.
+pub fn ends_inside_quotes(text: &str) -> bool {
+    // Split at the wrong separator, a whole row such as `1,"a;"` seems to open a quote. But its quotes come in pairs.
+    let has_unpaired_quote = text.matches('"').count() % 2 == 1;
+    has_unpaired_quote && Row::splits(text).any(|row| row.ends_inside_quotes)
+}
+
 /// Whether the cell is how an export writes a missing value.
 pub fn is_null(cell: &str) -> bool {
     ["", "NULL", "null", "\\N"].contains(&cell.trim())
@@ -198,6 +205,10 @@ pub fn is_rule(line: &str) -> bool {
 /// `(2 rows)` in any language, `2 rows in set (0.01 sec)` and `2 rows selected.`
 fn is_row_count(line: &str) -> bool {
     let line = line.trim();
+    // With a separator in it, the line is a row whose first cell happens to start like a count.
+    if line.contains(['\t', ';', '|', '│']) {
+        return false;
+    }
     let inside = line.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     let text = inside.unwrap_or(line);
     let words = text.trim_start_matches(|c: char| c.is_ascii_digit());

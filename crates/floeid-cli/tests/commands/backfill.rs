@@ -84,6 +84,24 @@ fn a_column_can_be_given_by_number_with_or_without_a_header() {
 }
 
 #[test]
+fn no_row_is_left_out_or_left_without_an_id() {
+    let first = "backfill --layout twitter --column 1";
+    assert_gives(
+        first,
+        "made,note\n2024-03-01 09:30,\"a;b;c;\"\n2024-03-01 09:30,\"d\"\n",
+        "id,made,note\n<0>,2024-03-01 09:30,\"a;b;c;\"\n<0>,2024-03-01 09:30,\"d\"\n",
+    );
+    assert_gives(
+        COMMAND,
+        "note\tcreated_at\n3 rows selected\t2024-03-01 09:30\n",
+        "id\tnote\tcreated_at\n<0>\t3 rows selected\t2024-03-01 09:30\n",
+    );
+    let long_first_row = format!("2024-03-01,{}\n2024-03-02,y\n", "x".repeat(2 << 20));
+    run_with_input(first, long_first_row).assert_refused(1, "line 1: it is over");
+    run_with_input(COMMAND, "created_at,\"note\n2024-03-01,x\n").assert_refused(1, "line 1: a quote opens");
+}
+
+#[test]
 fn rows_that_share_a_time_and_runs_that_share_rows_get_different_ids() {
     let sandbox = Sandbox::new();
     let input = format!("created_at\n{}", "2024-03-01 09:30:00\n".repeat(10_000));

@@ -66,6 +66,12 @@ fn only_the_column_of_ids_is_read() {
 }
 
 #[test]
+fn no_row_is_lost_to_what_another_of_its_cells_holds() {
+    assert_gives_both("--column 1", "id,note\n@A,\"a;\"\n@B,\"b\"\n");
+    assert_gives_both("", "message\tid\n3 rows selected by hand\t@A\nnone\t@B\n");
+}
+
+#[test]
 fn a_column_is_never_guessed() {
     for (flags, table, cause) in [
         ("", "parcel_id,fax\n@A,2025550147\n", r#"the columns are "parcel_id", "fax". Choose one with --column"#),
