@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
@@ -40,6 +41,14 @@ pub fn output(error: io::Error) -> anyhow::Error {
         io::ErrorKind::BrokenPipe => Special::Silent(ExitCode::SUCCESS).into(),
         _ => anyhow::anyhow!("can't write the output: {error}. Make room for it, or send it somewhere else"),
     }
+}
+
+/// What to say when the FILE argument can't be opened. A database's URL given there by mistake isn't quoted.
+pub fn cannot_open(path: &Path) -> String {
+    if path.to_string_lossy().contains("://") {
+        return "can't open FILE, which looks like a URL. It isn't shown, as it may hold a password".to_owned();
+    }
+    format!("can't open {path:?}")
 }
 
 /// Writes one line to stderr, in one piece. Unlike `eprintln!`, it doesn't panic when stderr is closed.

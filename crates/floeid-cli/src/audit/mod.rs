@@ -87,7 +87,7 @@ fn open(args: &Args) -> anyhow::Result<(Box<dyn Read>, String, Option<u64>)> {
         }
         return Ok((Box::new(io::stdin().lock()), "stdin".to_owned(), None));
     };
-    let file = File::open(path).with_context(|| format!("can't open {path:?}"))?;
+    let file = File::open(path).with_context(|| failure::cannot_open(path))?;
     let size = file.metadata().ok().filter(|about| about.is_file()).map(|about| about.len());
     Ok((Box::new(file), format!("{path:?}"), size))
 }

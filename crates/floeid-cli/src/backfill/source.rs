@@ -30,7 +30,7 @@ impl Source {
             }
             return Self::copy_of(io::stdin().lock());
         };
-        let file = File::open(path).with_context(|| format!("can't open {path:?}"))?;
+        let file = File::open(path).with_context(|| failure::cannot_open(path))?;
         let about = file.metadata()?;
         anyhow::ensure!(!about.is_dir(), "{path:?} is a folder: give a CSV file");
         if about.is_file() { Ok(Self::whole(file)?) } else { Self::copy_of(file) }

@@ -107,6 +107,10 @@ fn a_password_is_never_printed() {
         let outcome = sandbox.run(&line.replace("URL", url));
         assert!(outcome.status == Some(2) && !format!("{outcome:?}").contains("hunter2"), "{line}: {outcome:?}");
     }
+    for line in ["audit URL", "backfill URL --column 1"] {
+        let outcome = sandbox.run(&line.replace("URL", url));
+        assert!(outcome.status == Some(1) && !format!("{outcome:?}").contains("hunter2"), "{line}: {outcome:?}");
+    }
     for variable in ["FLOEID_STORE", "FLOEID_WORKER_TABLE", "FLOEID_NODE", "FLOEID_SPREAD"] {
         for line in ["gen --help", "gen --layout leaf"] {
             let outcome = finish(sandbox.command(line).env(variable, url), b"");
