@@ -1,10 +1,11 @@
-//! Why a row gets no ID, or a backfill no nodes.
+//! Why a row was refused, or why a backfill couldn't take the nodes that it needs.
 
 use std::fmt;
 
 use crate::store::StoreError;
 
-/// Why a backfill failed. The message gives the cause and the cure; only the caller can say which row it is about.
+/// Why a backfill failed. The message gives the cause and the cure. It doesn't name the row, which only the caller
+/// knows.
 #[derive(Clone, Debug)]
 pub struct BackfillError(Cause);
 
@@ -26,7 +27,7 @@ pub enum BackfillErrorKind {
     NotAfter,
     /// The row's time lies ahead of the clock, or past the layout's last day.
     TooLate,
-    /// The row's tick has more rows than the nodes can number.
+    /// The row's tick has more rows than the nodes have sequence numbers.
     TickFull,
     /// The row wasn't in the plan, and there is no room for it.
     NotPlanned,
@@ -44,6 +45,10 @@ impl BackfillError {
         Self(Cause::Own(kind, message.to_string()))
     }
 
+    pub(super) fn store(error: StoreError) -> Self {
+        Self(Cause::Store(error))
+    }
+
     /// What kind of fault this is.
     pub fn kind(&self) -> BackfillErrorKind {
         match self.0 {
@@ -58,12 +63,6 @@ impl BackfillError {
             Cause::Own(..) => None,
             Cause::Store(error) => Some(error),
         }
-    }
-}
-
-impl From<StoreError> for BackfillError {
-    fn from(error: StoreError) -> Self {
-        Self(Cause::Store(error))
     }
 }
 

@@ -1,7 +1,14 @@
 //! IDs for rows that already exist, each with the row's own time.
 //!
-//! The rows are gone through twice. The first pass, in `plan`, finds their span of time and their busiest tick. Then
-//! `lease::unused` takes that span on enough nodes that were never used. The second pass, here, only counts.
+//! The caller goes through the rows twice:
+//!
+//! 1. The first pass, in `plan`, finds the rows' span of time, and how many rows the busiest tick has.
+//! 2. `lease::unused` then takes enough nodes for that tick, from among the nodes that were never used.
+//! 3. The second pass, in this file, numbers the rows of each tick and turns each number into an ID. It needs no store.
+//!
+//! A *place* is the position of an ID among all the IDs that one tick has on the backfill's nodes, in rising order.
+//! With two nodes of 4,096 sequence numbers each, the places are 0 to 8,191. A tick's rows get the places from some
+//! starting place upward.
 
 mod error;
 mod plan;
@@ -49,37 +56,47 @@ pub struct Backfill {
     layout: Layout,
     /// Lowest first.
     nodes: Vec<u64>,
-    /// The ticks that are ours on those nodes.
+    /// The ticks in which the backfill may issue IDs on those nodes.
     ticks: RangeInclusive<u64>,
-    /// The most rows that any tick of the plan has.
+    /// How many places any one tick of the plan needs at most.
     busiest: u32,
-    /// A tick's IDs on our nodes, in rising order, are its *places*. Its rows take a run of them, which can start at any
-    /// place below this one.
-    starts: u64,
-    /// Chooses that start. Should the store lose our record, and another backfill draw the same node, the two still meet
-    /// only if their runs overlap.
+    /// How many starting places there are to choose from. Each leaves room for the busiest tick's rows.
+    start_count: u64,
+    /// A random number that chooses the starting place. The store could lose this backfill's record, and a later
+    /// backfill could then take the same node. With random starts, their IDs collide only if the places they use
+    /// overlap.
     salt: u64,
+    /// Whether the starting place differs from tick to tick.
     spreads: bool,
     tally: Tally,
+    /// Tells the process that claimed the nodes from its forked children.
     fork_generation: u64,
 }
 
 impl Backfill {
     fn new(layout: Layout, nodes: Vec<u64>, ticks: RangeInclusive<u64>, busiest: u32, spreads: bool) -> Self {
         let places = (nodes.len() as u64) << layout.sequence_bits();
-        let starts = places - u64::from(busiest) + 1;
-        let (salt, tally, fork_generation) = (sys::random(), Tally::default(), fork::generation());
-        Self { layout, nodes, ticks, busiest, starts, salt, spreads, tally, fork_generation }
+        Self {
+            layout,
+            nodes,
+            ticks,
+            busiest,
+            start_count: places - u64::from(busiest) + 1,
+            salt: sys::random(),
+            spreads,
+            tally: Tally::default(),
+            fork_generation: fork::generation(),
+        }
     }
 
-    /// A new ID with this time, rounded down to its tick. Rows may come in another order than the plan had; those of one
-    /// tick get rising IDs.
+    /// A new ID with this time, rounded down to its tick. Rows needn't come in the order in which they were added to
+    /// the plan. The rows of one tick get rising IDs.
     ///
     /// # Errors
     ///
-    /// [`BackfillErrorKind::NotPlanned`] for a time outside the plan's span, or for more rows than were planned for. A row
-    /// that wasn't planned may get an ID all the same, and that ID is unique too. [`BackfillErrorKind::Forked`] in a
-    /// child process.
+    /// - [`BackfillErrorKind::NotPlanned`] if the time is outside the plan's span, or if its tick has no room for
+    ///   another row. A row that wasn't planned gets an ID if there is room, and that ID is unique too.
+    /// - [`BackfillErrorKind::Forked`] in a process that inherited the backfill through `fork()`.
     #[inline]
     pub fn next_id_at(&mut self, unix_millis: u64) -> Result<Id, BackfillError> {
         if self.fork_generation != fork::generation() {
@@ -92,7 +109,8 @@ impl Backfill {
         };
         let tick = self.layout.tick_at(unix_millis).filter(|tick| self.ticks.contains(tick)).ok_or_else(not_planned)?;
         let number = self.tally.count(tick, self.busiest).ok_or_else(not_planned)?;
-        let (node, sequence) = self.fields_of(self.start_in(tick) + u64::from(number));
+        let place = self.starting_place(tick) + u64::from(number);
+        let (node, sequence) = self.fields_of(place);
         self.layout.compose(unix_millis, node, sequence).map_err(|_| not_planned())
     }
 
@@ -101,19 +119,27 @@ impl Backfill {
         &self.nodes
     }
 
-    fn start_in(&self, tick: u64) -> u64 {
-        // 2^64 divided by the golden ratio. The product's high bits differ widely between ticks that are evenly spaced.
+    /// The place of the tick's first row. It is the same at every call for one tick.
+    fn starting_place(&self, tick: u64) -> u64 {
+        // 2^64 divided by the golden ratio. Multiplying by it scatters evenly spaced ticks over the whole range of
+        // `u64`.
         const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
-        let shift = if self.spreads { tick.wrapping_mul(SCATTER) } else { 0 };
-        ((u128::from(self.salt.wrapping_add(shift)) * u128::from(self.starts)) >> 64) as u64
+        let offset = if self.spreads { tick.wrapping_mul(SCATTER) } else { 0 };
+        let fraction = self.salt.wrapping_add(offset);
+        // Read as a fraction of 2^64, that number picks one of the starting places.
+        ((u128::from(fraction) * u128::from(self.start_count)) >> 64) as u64
     }
 
-    /// The node and the sequence of a place. Whichever is the lower field changes fastest, so that IDs rise with places.
+    /// The node and the sequence of a place. The field in the ID's lowest bits changes fastest, so that a higher place
+    /// gives a higher ID.
     fn fields_of(&self, place: u64) -> (u64, u64) {
-        let (node_count, sequences) = (self.nodes.len() as u64, 1 << self.layout.sequence_bits());
-        let (index, sequence) = match self.layout.sequence_shift() {
-            0 => (place / sequences, place % sequences),
-            _ => (place % node_count, place / node_count),
+        let node_count = self.nodes.len() as u64;
+        let sequence_count = 1 << self.layout.sequence_bits();
+        let is_sequence_lowest = self.layout.sequence_shift() == 0;
+        let (index, sequence) = if is_sequence_lowest {
+            (place / sequence_count, place % sequence_count)
+        } else {
+            (place % node_count, place / node_count)
         };
         (self.nodes[index as usize], sequence)
     }

@@ -7,51 +7,59 @@ use std::collections::HashMap;
 
 /// Up to this many ticks, each has its own counter, and no number is skipped.
 const MAX_OWN_COUNTERS: usize = if cfg!(test) { 20 } else { 50_000 };
-/// 4 MB of them, which mostly stay in the processor's cache. It is a prime, so that times in whole seconds or minutes still reach every counter.
+/// This many counters take 4 MB, and so mostly stay in the processor's cache. The number is a prime, so that times in
+/// whole seconds or minutes are still spread over every counter.
 const SHARED_COUNTERS: u64 = if cfg!(test) { 13 } else { 1_048_573 };
 
 #[derive(Default)]
 pub(super) struct Tally {
+    /// One counter for each tick, until there are too many ticks. After that it is empty.
     own: HashMap<u64, u32>,
-    /// Empty until it takes the place of `own`.
+    /// The counters that ticks share. It is empty while `own` is in use.
     shared: Vec<u32>,
     highest: u32,
 }
 
 impl Tally {
-    /// Counts a row, and returns a number that no earlier row of its tick got. `None` if that would reach `limit`.
+    /// Counts a row, and returns a number that no earlier row of its tick got. `None` if the tick has no number left
+    /// below `limit`.
     #[inline]
     pub fn count(&mut self, tick: u64, limit: u32) -> Option<u32> {
         if self.own.len() >= MAX_OWN_COUNTERS && !self.own.contains_key(&tick) {
             self.start_sharing();
         }
-        let counter = match self.shared.get_mut(place_of(tick)) {
+        let counter = match self.shared.get_mut(shared_index(tick)) {
             Some(counter) => counter,
             None => self.own.entry(tick).or_default(),
         };
-        let number = Some(*counter).filter(|&number| number < limit)?;
+        let number = *counter;
+        if number >= limit {
+            return None;
+        }
         *counter += 1;
         self.highest = self.highest.max(*counter);
         Some(number)
     }
 
-    /// The same rows, counted again in any order, all get numbers below this.
+    /// The highest value of any counter. If a new tally counts the same rows in any order, every number is below this.
     pub fn highest(&self) -> u32 {
         self.highest
     }
 
+    /// Each shared counter starts at the sum of its ticks' counts, and so above every number that those ticks were
+    /// given.
     #[cold]
     fn start_sharing(&mut self) {
         self.shared = vec![0; SHARED_COUNTERS as usize];
         for (tick, count) in std::mem::take(&mut self.own) {
-            let counter = &mut self.shared[place_of(tick)];
+            let counter = &mut self.shared[shared_index(tick)];
             *counter = counter.saturating_add(count);
             self.highest = self.highest.max(*counter);
         }
     }
 }
 
-fn place_of(tick: u64) -> usize {
+fn shared_index(tick: u64) -> usize {
     (tick % SHARED_COUNTERS) as usize
 }
 

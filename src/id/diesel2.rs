@@ -1,4 +1,4 @@
-//! An ID is a `BigInt` on every Diesel backend. The traits that Diesel derives are on the two structs.
+//! An ID is a `BigInt` on every Diesel backend. `Id` and `TypedId` derive Diesel's other traits where they are defined.
 
 use diesel::backend::Backend;
 use diesel::deserialize::{self, FromSql};
@@ -7,14 +7,15 @@ use diesel::sql_types::BigInt;
 
 use super::{Id, TypedId};
 
-/// Fails from 2^63 up.
+/// Fails for an ID of 2^63 or more, which no `BIGINT` holds.
 impl<DB: Backend> ToSql<BigInt, DB> for Id
 where
     i64: ToSql<BigInt, DB>,
 {
     fn to_sql<'b>(&'b self, out: &mut Output<'b, '_, DB>) -> serialize::Result {
         i64::try_from(*self)?;
-        // A backend may keep the reference until the query runs, so it can't be one to a converted copy.
+        // A backend may keep the reference until the query runs, and a local `i64` wouldn't live that long. So the ID's
+        // own bytes are borrowed as an `i64`. The check above shows that they mean the same number.
         // SAFETY: `u64` and `i64` have the same size and alignment, and any bits are a valid `i64`. The new reference
         // lives no longer than `self`.
         let signed: &'b i64 = unsafe { &*std::ptr::from_ref(&self.0).cast() };

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
-/// The digits of `u64::MAX` in decimal, the longest encoding.
+/// The length of the longest text, which is `u64::MAX` in decimal.
 pub(super) const CAPACITY: usize = 20;
 
 /// The text made by [`Id::encode`](crate::Id::encode). It derefs to `str`.
@@ -15,6 +15,8 @@ pub struct Encoded {
 }
 
 impl Encoded {
+    /// The text made of the last `len` of these bytes.
+    ///
     /// # Safety
     ///
     /// All of `bytes` must be ASCII.
@@ -23,10 +25,12 @@ impl Encoded {
         Self { bytes, len: len as u8 }
     }
 
-    /// Drops the padding, but keeps one digit.
+    /// Drops the leading zeros, but keeps at least one digit. `zero` is the alphabet's digit for 0.
     #[inline]
     pub(super) fn without_leading(mut self, zero: u8) -> Self {
-        self.len -= self.bytes().position(|digit| digit != zero).unwrap_or(self.len() - 1) as u8;
+        let first_nonzero = self.bytes().position(|digit| digit != zero);
+        let padding = first_nonzero.unwrap_or(self.len() - 1);
+        self.len -= padding as u8;
         self
     }
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::ParseEncodingError;
 
-/// A way to write an [`Id`](crate::Id) as text. The padded ones sort as text, byte by byte, in the order of the IDs.
+/// A way to write an [`Id`](crate::Id) as text. In the padded encodings, sorting the texts byte by byte sorts the IDs.
 ///
 /// ```
 /// use floeid::{Encoding, Id};
@@ -55,7 +55,7 @@ impl fmt::Display for Encoding {
     }
 }
 
-/// Letter case doesn't matter.
+/// Reads an encoding's [name](Encoding::name) in any letter case, and fails for any other text.
 impl FromStr for Encoding {
     type Err = ParseEncodingError;
 

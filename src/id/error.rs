@@ -67,7 +67,7 @@ impl fmt::Display for ParseIdError {
 
 impl std::error::Error for ParseIdError {}
 
-/// A name that is not an [`Encoding`]'s. The message lists the known ones.
+/// Text that names no [`Encoding`]. The message lists the known names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseEncodingError(pub(super) String);
 

@@ -1,4 +1,4 @@
-//! The ID value type.
+//! The ID as a value: its text forms, its conversions, and one file for each library that can store or describe it.
 
 mod alphabet;
 #[cfg(feature = "diesel2")]
@@ -53,7 +53,7 @@ pub use typed::TypedId;
 pub struct Id(u64);
 
 impl Id {
-    /// The ID with this number. It is `From<u64>` for constants.
+    /// The ID with this number. Unlike `Id::from`, this can be used in a `const`.
     ///
     /// ```
     /// use floeid::Id;
@@ -74,7 +74,7 @@ impl Id {
     }
 
     /// The ID as text, without allocating.
-    #[inline(always)] // So that a constant encoding leaves no dispatch behind.
+    #[inline(always)] // Where the caller's encoding is a constant, the compiler can then drop the `match`.
     pub fn encode(self, encoding: Encoding) -> Encoded {
         match encoding {
             Encoding::Decimal => alphabet::DECIMAL.padded(self.0).without_leading(b'0'),
@@ -86,12 +86,12 @@ impl Id {
         }
     }
 
-    /// Reads an ID that is all of `text`: no sign, prefix or spaces. Leading zeros are optional.
+    /// Reads an ID from text that holds only its digits, with no sign, prefix or spaces. Leading zeros are optional.
     ///
     /// # Errors
     ///
     /// The text is empty, has a character that is not a digit of the encoding, or is above 2^64 - 1.
-    #[inline(always)] // As for `encode`.
+    #[inline(always)] // For the same reason as `encode`.
     pub fn parse(text: &str, encoding: Encoding) -> Result<Self, ParseIdError> {
         let value = match encoding {
             Encoding::Decimal => alphabet::DECIMAL.read(text),
@@ -129,7 +129,7 @@ impl TryFrom<i64> for Id {
     }
 }
 
-/// Fails from 2^63 up, which no generated ID reaches.
+/// Fails for an ID of 2^63 or more. No generator issues such an ID.
 impl TryFrom<Id> for i64 {
     type Error = SignError;
 
@@ -145,6 +145,7 @@ impl fmt::Display for Id {
     }
 }
 
+/// Reads decimal digits, and fails as [`Id::parse`] does.
 impl FromStr for Id {
     type Err = ParseIdError;
 

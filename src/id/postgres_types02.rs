@@ -1,4 +1,4 @@
-//! An ID is a `BIGINT` to tokio-postgres and postgres. They make arrays of any such type by themselves.
+//! An ID is a `BIGINT` to tokio-postgres and postgres. Both libraries then support arrays of IDs with no more code.
 
 use std::error::Error;
 
@@ -9,7 +9,7 @@ use super::{Id, TypedId};
 
 type Failure = Box<dyn Error + Send + Sync>;
 
-/// Fails from 2^63 up.
+/// Fails for an ID of 2^63 or more, which no `BIGINT` holds.
 impl ToSql for Id {
     fn to_sql(&self, column: &Type, out: &mut BytesMut) -> Result<IsNull, Failure> {
         i64::try_from(*self)?.to_sql(column, out)

@@ -1,4 +1,4 @@
-//! An ID's JSON Schema is that of the string that serde writes.
+//! An ID's JSON Schema, which describes the decimal string that serde writes.
 
 use std::borrow::Cow;
 

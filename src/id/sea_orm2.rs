@@ -1,6 +1,7 @@
 //! An ID is a `BigInteger` column in SeaORM, and can be a primary key.
 //!
-//! Arrays are left out: SeaORM panics on an array with an element of another type, which an ID of 2^63 or more would be.
+//! Arrays of IDs aren't supported. An ID of 2^63 or more becomes text (see `value_of`), and SeaORM panics on an array
+//! whose elements have different types.
 
 use std::sync::Arc;
 
@@ -10,7 +11,9 @@ use sea_orm::{ActiveValue, ColIdx, DbErr, IntoActiveValue, QueryResult, TryFromU
 use super::{Id, TypedId};
 
 /// SeaORM gives this conversion no way to fail, so an ID that fits no `BIGINT` becomes text for the database to refuse.
-/// An unsigned value would panic in SeaORM's drivers, and bare digits would be rounded to a float by SQLite.
+///
+/// The text is a sentence because SQLite would round bare digits to a float. An unsigned value is no option either, as
+/// it makes SeaORM's drivers panic.
 fn value_of(id: Id) -> Value {
     match i64::try_from(id) {
         Ok(signed) => signed.into(),
@@ -18,11 +21,17 @@ fn value_of(id: Id) -> Value {
     }
 }
 
-/// Undoes [`value_of`], for the text too: SeaORM turns a model's fields into values and back, and panics if that fails.
+/// The reverse of [`value_of`]. It must also read the sentence for a large ID, because SeaORM turns a model's fields
+/// into values and back, and panics if that fails.
 fn id_in(value: &Value) -> Option<Id> {
     match value {
         Value::BigInt(Some(signed)) => Id::try_from(*signed).ok(),
-        Value::String(Some(text)) => text.split(' ').next()?.parse().ok().filter(|&id| value_of(id) == *value),
+        Value::String(Some(text)) => {
+            let first_word = text.split(' ').next()?;
+            let id = first_word.parse().ok()?;
+            // Other text that starts with digits is not an ID.
+            (value_of(id) == *value).then_some(id)
+        }
         _ => None,
     }
 }
@@ -32,7 +41,7 @@ fn read(row: &QueryResult, column: impl ColIdx) -> Result<Id, TryGetError> {
         .map_err(|error| TryGetError::DbErr(DbErr::TryIntoErr { from: "i64", into: "Id", source: Arc::new(error) }))
 }
 
-/// SeaORM asks for six traits, which are the same for both kinds of ID.
+/// Implements the six traits that SeaORM needs of a column's type. They are the same for `Id` and `TypedId`.
 macro_rules! column_type {
     ($id:ty $(, $label:ident)?) => {
         impl<$($label)?> From<$id> for Value {
@@ -48,7 +57,7 @@ macro_rules! column_type {
             }
         }
 
-        // The trait is not imported, as its `try_from` would make every other one ambiguous.
+        // `ValueType` isn't imported, because its `try_from` would make calls to `TryFrom::try_from` ambiguous.
         impl<$($label)?> sea_query::ValueType for $id {
             fn try_from(value: Value) -> Result<Self, ValueTypeErr> {
                 id_in(&value).map(|id| Self::from_u64(id.as_u64())).ok_or(ValueTypeErr)

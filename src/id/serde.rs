@@ -1,4 +1,4 @@
-//! An ID is a string in human-readable formats, because JavaScript rounds numbers above 2^53, and a `u64` in the rest.
+//! An ID is a string in human-readable formats, because JavaScript rounds numbers above 2^53, and a `u64` in others.
 
 use std::fmt;
 
@@ -87,33 +87,49 @@ pub mod as_number {
     use super::{Deserialize, Deserializer, Id, Serializer};
 
     /// Writes the ID as a `u64`.
+    ///
+    /// # Errors
+    ///
+    /// The serializer fails.
     pub fn serialize<S: Serializer>(id: &Id, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_u64(id.0)
     }
 
     /// Reads an integer or a decimal string.
+    ///
+    /// # Errors
+    ///
+    /// The value is neither, or is negative or above 2^64 - 1.
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
         Id::deserialize(deserializer)
     }
 
-    /// The same for an `Option<Id>`.
+    /// Writes an `Option<Id>` as a number or a null.
     pub mod option {
         use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
         use crate::id::Id;
 
         /// Writes the ID as an optional `u64`.
+        ///
+        /// # Errors
+        ///
+        /// The serializer fails.
         pub fn serialize<S: Serializer>(id: &Option<Id>, serializer: S) -> Result<S::Ok, S::Error> {
             id.map(u64::from).serialize(serializer)
         }
 
-        /// Reads nothing, an integer or a decimal string.
+        /// Reads a null, an integer or a decimal string.
+        ///
+        /// # Errors
+        ///
+        /// The value is none of these, or is negative or above 2^64 - 1.
         pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Id>, D::Error> {
             Option::deserialize(deserializer)
         }
     }
 
-    /// The same for a [`TypedId`](crate::TypedId).
+    /// Writes a [`TypedId`](crate::TypedId) as a number.
     pub mod typed {
         use serde::{Deserialize, Deserializer, Serializer};
 
@@ -123,7 +139,7 @@ pub mod as_number {
         ///
         /// # Errors
         ///
-        /// Those of the serializer.
+        /// The serializer fails.
         pub fn serialize<T, S: Serializer>(id: &TypedId<T>, serializer: S) -> Result<S::Ok, S::Error> {
             serializer.serialize_u64(id.as_u64())
         }
@@ -138,7 +154,7 @@ pub mod as_number {
         }
     }
 
-    /// The same for an `Option` of a [`TypedId`](crate::TypedId).
+    /// Writes an `Option` of a [`TypedId`](crate::TypedId) as a number or a null.
     pub mod typed_option {
         use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -148,12 +164,12 @@ pub mod as_number {
         ///
         /// # Errors
         ///
-        /// Those of the serializer.
+        /// The serializer fails.
         pub fn serialize<T, S: Serializer>(id: &Option<TypedId<T>>, serializer: S) -> Result<S::Ok, S::Error> {
             id.map(TypedId::as_u64).serialize(serializer)
         }
 
-        /// Reads nothing, an integer or a decimal string.
+        /// Reads a null, an integer or a decimal string.
         ///
         /// # Errors
         ///

@@ -1,4 +1,4 @@
-//! An ID is a `BIGINT` in sqlx 0.8. The traits come from `sqlx-core`, and `sqlx` exports the very same ones.
+//! An ID is a `BIGINT` in sqlx 0.8. The traits are imported from `sqlx-core`, and `sqlx` re-exports them.
 
 use sqlx_core08::database::Database;
 use sqlx_core08::decode::Decode;
@@ -21,7 +21,7 @@ where
     }
 }
 
-/// Fails from 2^63 up.
+/// Fails for an ID of 2^63 or more, which no `BIGINT` holds.
 impl<'q, DB: Database> Encode<'q, DB> for Id
 where
     i64: Encode<'q, DB>,
@@ -72,7 +72,8 @@ where
     }
 }
 
-/// A list of IDs is a `BIGINT[]`. The trait for that comes with the PostgreSQL driver, hence a feature of its own.
+/// A list of IDs is a `BIGINT[]`. This has its own feature because the trait is in sqlx's PostgreSQL driver, which
+/// users of other databases shouldn't have to compile.
 #[cfg(feature = "sqlx08-postgres")]
 mod arrays {
     use sqlx_postgres08::{PgHasArrayType, PgTypeInfo};

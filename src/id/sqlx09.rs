@@ -1,4 +1,4 @@
-//! An ID is whatever an `i64` is to the database: `BIGINT`.
+//! An ID is a `BIGINT` in sqlx 0.9, on every database that supports `i64`.
 
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
@@ -19,7 +19,7 @@ where
     }
 }
 
-/// Fails from 2^63 up.
+/// Fails for an ID of 2^63 or more, which no `BIGINT` holds.
 impl<'q, DB: Database> Encode<'q, DB> for Id
 where
     i64: Encode<'q, DB>,
@@ -70,7 +70,8 @@ where
     }
 }
 
-/// A list of IDs is a `BIGINT[]`. The trait for that comes with the PostgreSQL driver, hence a feature of its own.
+/// A list of IDs is a `BIGINT[]`. This has its own feature because the trait is in sqlx's PostgreSQL driver, which
+/// users of other databases shouldn't have to compile.
 #[cfg(feature = "sqlx09-postgres")]
 mod arrays {
     use sqlx::postgres::{PgHasArrayType, PgTypeInfo};

@@ -1,4 +1,4 @@
-//! IDs that the compiler tells apart.
+//! IDs that carry a type, so that the compiler refuses a user's ID where an order's is expected.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -11,7 +11,7 @@ use super::{Encoded, Encoding, Id, ParseIdError, SignError};
 /// The [`Id`] of a `T`. It can't be passed as, or compared with, the ID of anything else.
 ///
 /// `T` is any type, usually the struct that the ID names. It is only a label: the value is the same 8 bytes as an `Id`,
-/// has the same text, and works with every library that an `Id` does. Name it with an alias.
+/// has the same text, and works with every library that an `Id` does. A type alias gives it a short name:
 ///
 /// ```
 /// use floeid::{Generator, TypedId};
@@ -51,18 +51,19 @@ use super::{Encoded, Encoding, Id, ParseIdError, SignError};
 #[repr(transparent)]
 pub struct TypedId<T> {
     pub(super) id: Id,
-    /// A function type, so that the ID is `Send` and `Sync` whatever `T` is.
+    /// With `fn() -> T` in place of `T`, the ID is `Send` and `Sync` whatever `T` is.
     label: PhantomData<fn() -> T>,
 }
 
 impl<T> TypedId<T> {
-    /// Labels an ID. It is `From<Id>` for constants.
+    /// Labels an ID. Users have `into`, and `from_u64` for constants.
+    #[doc(hidden)]
     #[inline]
     pub const fn from_id(id: Id) -> Self {
         Self { id, label: PhantomData }
     }
 
-    /// The ID with this number.
+    /// The ID with this number. This can be used in a `const`.
     #[inline]
     pub const fn from_u64(raw: u64) -> Self {
         Self::from_id(Id::from_u64(raw))
@@ -81,7 +82,7 @@ impl<T> TypedId<T> {
     }
 
     /// The ID as text, as [`Id::encode`] writes it.
-    #[inline(always)] // As for `Id::encode`.
+    #[inline(always)] // For the same reason as `Id::encode`.
     pub fn encode(self, encoding: Encoding) -> Encoded {
         self.id.encode(encoding)
     }
@@ -91,7 +92,7 @@ impl<T> TypedId<T> {
     /// # Errors
     ///
     /// The text is empty, has a character that is not a digit of the encoding, or is above 2^64 - 1.
-    #[inline(always)] // As for `Id::encode`.
+    #[inline(always)] // For the same reason as `Id::encode`.
     pub fn parse(text: &str, encoding: Encoding) -> Result<Self, ParseIdError> {
         Id::parse(text, encoding).map(Self::from_id)
     }
@@ -121,7 +122,7 @@ impl<T> TryFrom<i64> for TypedId<T> {
     }
 }
 
-/// Fails from 2^63 up, which no generated ID reaches.
+/// Fails for an ID of 2^63 or more. No generator issues such an ID.
 impl<T> TryFrom<TypedId<T>> for i64 {
     type Error = SignError;
 
@@ -145,7 +146,7 @@ impl<T> FromStr for TypedId<T> {
     }
 }
 
-// The rest is written out because `derive` would ask each trait of `T` too.
+// The remaining traits are written by hand, because `derive` would require `T` to implement each of them too.
 
 impl<T> fmt::Debug for TypedId<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,4 +1,4 @@
-//! An ID's OpenAPI schema is that of the string that serde writes.
+//! An ID's OpenAPI schema, which describes the decimal string that serde writes.
 
 use std::borrow::Cow;
 

@@ -40,9 +40,11 @@ impl LayoutBuilder {
         self
     }
 
-    /// Adds a named part to the node, below those added before. The first one replaces the default parts.
+    /// Adds a named part to the node, in lower bits than the parts added before. The first call replaces the default
+    /// parts, `datacenter` and `worker`.
     ///
-    /// A node has up to 4 parts. A name is up to 16 ASCII letters, digits and `_`, and is kept in lower case.
+    /// A node has up to 4 parts. A name is up to 16 ASCII letters, digits and `_`, and starts with a letter. It is
+    /// kept in lower case.
     pub fn node_part(mut self, name: &str, bits: u32) -> Self {
         self.parts.push((name.trim().to_ascii_lowercase(), bits));
         self
@@ -72,7 +74,16 @@ impl LayoutBuilder {
         self
     }
 
-    /// Checks the settings.
+    /// Checks the settings, and makes the layout.
+    ///
+    /// # Errors
+    ///
+    /// - The time field has no bits, all fields take over 64 bits, or the node and the sequence take over 62.
+    /// - The unit is zero, or not a whole number of milliseconds.
+    /// - The epoch is after the year 9999, or the time field reaches Unix millisecond 2^63.
+    /// - The node has over 4 parts, or a named part has no bits.
+    /// - A part's name is malformed, is given twice, or is one of `time`, `sequence`, `unit`, `epoch`, `id` and
+    ///   `unix_ms`. The name `node` is allowed only for a node's sole part.
     pub fn build(self) -> Result<Layout, LayoutError> {
         let Self { mut layout, unit, parts } = self;
         layout.unit_millis = u64::try_from(unit.as_millis()).unwrap_or(0);
@@ -82,15 +93,18 @@ impl LayoutBuilder {
         if !parts.is_empty() {
             layout.parts = Parts::checked(&parts)?;
         }
-        // With either field absent both orders are the same layout, and must compare equal.
+        // If the node or the sequence has no bits, their order changes no ID. Such layouts must compare equal, so they
+        // all get the same order.
         layout.sequence_above_node &= layout.node_bits() > 0 && layout.sequence_bits > 0;
         validate(layout)
     }
 }
 
+/// Returns the layout if its widths and its span of time are possible.
 pub(super) fn validate(layout: Layout) -> Result<Layout, LayoutError> {
     let [time, node, sequence] = [layout.time_bits, layout.node_bits(), layout.sequence_bits].map(u64::from);
-    let (epoch, total) = (layout.epoch_millis, time + node + sequence);
+    let total = time + node + sequence;
+    let epoch = layout.epoch_millis;
     let fault = if time == 0 {
         "time has 0 bits; give it 1 or more".to_owned()
     } else if total > 64 {

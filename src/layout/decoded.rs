@@ -20,9 +20,10 @@ impl Decoded {
         self.unix_millis
     }
 
-    /// The start of the ID's tick, in the form that chrono, jiff and time all convert from.
+    /// The start of the ID's tick as a `SystemTime`, which the crates chrono, jiff and time can all convert.
     ///
-    /// It is `None` if the system can't hold that time. Unix holds them all; Windows ends in the year 30828.
+    /// It is `None` if `SystemTime` can't hold that time. That never happens on Unix, and on Windows only after the
+    /// year 30828.
     ///
     /// ```
     /// use std::time::{Duration, UNIX_EPOCH};
@@ -39,7 +40,7 @@ impl Decoded {
         self.node
     }
 
-    /// The ID's place within its tick.
+    /// The counter that tells this ID from the others of the same node and tick.
     pub fn sequence(&self) -> u64 {
         self.sequence
     }

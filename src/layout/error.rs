@@ -22,6 +22,7 @@ impl fmt::Display for LayoutError {
 
 impl std::error::Error for LayoutError {}
 
+/// Refuses a value that doesn't fit in `bits` bits. `field` names it in the message.
 pub(super) fn check_width(field: &str, value: u64, bits: u32) -> Result<(), LayoutError> {
     let max = mask(bits);
     if value > max {

@@ -22,8 +22,14 @@ use parts::{Parts, WHOLE};
 
 /// The widths and order of an ID's fields, its epoch and its time unit.
 ///
-/// Time is the top field and counts *ticks* of one unit since the epoch. Below it are the node and the sequence, in
-/// either order. A layout is always valid: it comes from a preset, from [`Layout::builder`] or from text.
+/// An ID has three fields:
+///
+/// - The *time* is in the highest bits. It counts *ticks* since the *epoch*, and the length of a tick is the *unit*.
+/// - The *node* tells generators apart. It can be divided into named parts, such as `datacenter` and `worker`.
+/// - The *sequence* tells apart the IDs of one node in one tick.
+///
+/// The node and the sequence can be in either order. A layout is always valid, as it comes from a preset, from
+/// [`Layout::builder`] or from text.
 ///
 /// ```
 /// use floeid::Layout;
@@ -46,8 +52,9 @@ pub struct Layout {
     parts: Parts,
 }
 
-/// All that decides which number an ID is. Two layouts with the same packing make the same IDs: they can differ only in
-/// the names of the node's parts, and in how long their time field lasts.
+/// The properties of a layout that decide which ID a time, a node and a sequence make. Two layouts with the same
+/// packing make the same IDs. They can differ only in how the node is divided into parts, and in the width of the time
+/// field.
 #[derive(PartialEq, Eq)]
 pub(crate) struct Packing {
     epoch_millis: u64,
@@ -68,7 +75,11 @@ impl Layout {
         LayoutBuilder::new()
     }
 
-    /// The same fields, counted from another epoch.
+    /// The same layout with another epoch, given in Unix milliseconds.
+    ///
+    /// # Errors
+    ///
+    /// The epoch is after the year 9999, or would make the time field reach Unix millisecond 2^63.
     pub fn with_epoch_millis(self, epoch_millis: u64) -> Result<Self, LayoutError> {
         builder::validate(Self { epoch_millis, ..self })
     }
@@ -120,7 +131,11 @@ impl Layout {
         mask(self.node_bits())
     }
 
-    /// Joins a value for each of the node's named parts into a node.
+    /// Joins a value for each of the node's named parts into a node. The parts can be given in any order.
+    ///
+    /// # Errors
+    ///
+    /// The names aren't exactly those of the layout's parts, or a value is too large for its part.
     ///
     /// ```
     /// let node = floeid::Layout::TWITTER.node_from_parts(&[("datacenter", 1), ("worker", 2)])?;
@@ -132,6 +147,11 @@ impl Layout {
     }
 
     /// Puts an ID together from its fields. The time is rounded down to its tick.
+    ///
+    /// # Errors
+    ///
+    /// The time is before the epoch or too late for the time field, or the node or the sequence is too large for its
+    /// field.
     pub fn compose(&self, unix_millis: u64, node: u64, sequence: u64) -> Result<Id, LayoutError> {
         let last = mask(self.time_bits);
         let tick = self.tick_at(unix_millis).filter(|&tick| tick <= last).ok_or_else(|| {
@@ -140,7 +160,10 @@ impl Layout {
         })?;
         error::check_width("node", node, self.node_bits())?;
         error::check_width("sequence", sequence, self.sequence_bits)?;
-        Ok(Id::from((tick << self.time_shift()) + (node << self.node_shift()) + (sequence << self.sequence_shift())))
+        let time_field = tick << self.time_shift();
+        let node_field = node << self.node_shift();
+        let sequence_field = sequence << self.sequence_shift();
+        Ok(Id::from(time_field + node_field + sequence_field))
     }
 
     /// Takes an ID apart. Bits above the layout's width count as time; [`Layout::fits`] tells whether there are any.
@@ -172,10 +195,17 @@ impl Layout {
     /// assert_eq!(Layout::DEFAULT.decode(*ids.end()).unix_millis(), start + 499);
     /// ```
     pub fn id_range(&self, unix_millis: Range<u64>) -> Option<RangeInclusive<Id>> {
-        let first = unix_millis.start.saturating_sub(self.epoch_millis).div_ceil(self.unit_millis);
-        let last = self.tick_at(unix_millis.end.checked_sub(1)?)?.min(mask(self.time_bits));
+        // A tick that began before the range is outside it, so this rounds up.
+        let first_tick = unix_millis.start.saturating_sub(self.epoch_millis).div_ceil(self.unit_millis);
+        let last_millis = unix_millis.end.checked_sub(1)?;
+        let last_tick = self.tick_at(last_millis)?.min(mask(self.time_bits));
+        if first_tick > last_tick {
+            return None;
+        }
         let shift = self.time_shift();
-        (first <= last).then(|| Id::from(first << shift)..=Id::from((last << shift) + mask(shift)))
+        let lowest = first_tick << shift;
+        let highest = (last_tick << shift) + mask(shift);
+        Some(Id::from(lowest)..=Id::from(highest))
     }
 
     pub(crate) fn packing(&self) -> Packing {
@@ -187,6 +217,7 @@ impl Layout {
         }
     }
 
+    /// How many bits lie below the time field. The next two functions say the same of the other fields.
     pub(crate) fn time_shift(&self) -> u32 {
         self.node_bits() + self.sequence_bits
     }
@@ -224,7 +255,7 @@ impl Layout {
     }
 }
 
-/// The lowest `bits` bits set.
+/// The number whose lowest `bits` bits are set, which is the largest value of a field of that width.
 pub(crate) fn mask(bits: u32) -> u64 {
     !u64::MAX.unbounded_shl(bits)
 }

@@ -1,4 +1,6 @@
-//! The node's named parts, stored inline so that a layout is `Copy` and presets are constants.
+//! The node's named parts, such as `datacenter` and `worker`.
+//!
+//! They are kept in fixed-size arrays, so that a layout is `Copy` and the presets can be constants.
 
 use super::error::{LayoutError, check_width};
 use super::mask;
@@ -6,11 +8,11 @@ use super::mask;
 const MAX_PARTS: usize = 4;
 const MAX_NAME: usize = 16;
 
-/// The name of a node that isn't divided.
+/// A node that isn't divided is kept as a single part with this name.
 pub(super) const WHOLE: &str = "node";
 
-/// Keys of a layout's text and of a decoded ID's JSON, which a part would clash with.
-const RESERVED: [&str; 7] = ["time", "sequence", "unit", "epoch", "id", "unix_ms", WHOLE];
+/// No part may have one of these names. They are already keys in a layout's text, or in a decoded ID's JSON.
+const TAKEN_NAMES: [&str; 7] = ["time", "sequence", "unit", "epoch", "id", "unix_ms", WHOLE];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Part {
@@ -23,7 +25,9 @@ struct Part {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Parts {
     slots: [Part; MAX_PARTS],
+    /// How many of the slots are in use.
     len: u8,
+    /// The width of all parts together.
     bits: u8,
 }
 
@@ -35,12 +39,14 @@ impl Parts {
     pub const fn and(mut self, name: &str, bits: u8) -> Self {
         let part = &mut self.slots[self.len as usize];
         part.name.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
-        (part.name_len, part.bits) = (name.len() as u8, bits);
+        part.name_len = name.len() as u8;
+        part.bits = bits;
         self.len += 1;
         self.bits += bits;
         self
     }
 
+    /// Makes the parts from names and widths that a user gave, and refuses any that break a rule.
     pub fn checked(fields: &[(String, u32)]) -> Result<Self, LayoutError> {
         if fields.len() > MAX_PARTS {
             return Err(LayoutError::new(format!("the node has {} parts; at most {MAX_PARTS} fit", fields.len())));
@@ -49,6 +55,7 @@ impl Parts {
         for (name, bits) in fields {
             let whole = name == WHOLE && fields.len() == 1;
             if whole && *bits == 0 {
+                // The layout has no node field.
                 break;
             }
             if !whole {
@@ -67,8 +74,8 @@ impl Parts {
             && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
         let fault = if !plain || name.len() > MAX_NAME {
             format!("use up to {MAX_NAME} letters, digits and `_`, starting with a letter")
-        } else if RESERVED.contains(&name) {
-            format!("these names are taken: {}", RESERVED.join(", "))
+        } else if TAKEN_NAMES.contains(&name) {
+            format!("these names are taken: {}", TAKEN_NAMES.join(", "))
         } else if self.iter().any(|(earlier, _)| earlier == name) {
             "it is given twice".to_owned()
         } else {
@@ -97,6 +104,7 @@ impl Parts {
         })
     }
 
+    /// The node whose parts have these values. It is the reverse of `split`.
     pub fn join(&self, values: &[(&str, u64)]) -> Result<u64, LayoutError> {
         let mismatch = || {
             let given = values.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
@@ -106,10 +114,12 @@ impl Parts {
         if values.len() != usize::from(self.len) {
             return Err(mismatch());
         }
-        self.iter().try_fold(0, |node, (name, bits)| {
+        let mut node = 0;
+        for (name, bits) in self.iter() {
             let &(_, value) = values.iter().find(|(given, _)| given.eq_ignore_ascii_case(name)).ok_or_else(mismatch)?;
             check_width(name, value, bits)?;
-            Ok((node << bits) + value)
-        })
+            node = (node << bits) + value;
+        }
+        Ok(node)
     }
 }

@@ -18,7 +18,7 @@ impl Layout {
     /// Time 41, datacenter 5, worker 5, sequence 12; milliseconds from 2026-01-01T00:00:00Z, until 2095.
     pub const DEFAULT: Self = preset(41, node("datacenter", 5).and("worker", 5), 12, START_OF_2026);
 
-    /// The default fields from Twitter's epoch. Also MyBatis-Plus and bwmarrin/snowflake.
+    /// The default fields, counted from Twitter's epoch. MyBatis-Plus and bwmarrin/snowflake use this layout too.
     pub const TWITTER: Self = Self { epoch_millis: TWITTER_EPOCH, ..Self::DEFAULT };
 
     /// Meituan Leaf: time 41, worker 10, sequence 12, from Twitter's epoch.
@@ -46,7 +46,7 @@ impl Layout {
     /// TSID: time 42, node 10, sequence 12, from 2020-01-01.
     pub const TSID: Self = preset(42, node(WHOLE, 10), 12, 1_577_836_800_000);
 
-    /// Time 41, node 5, sequence 7: at most 2^53 - 1, which a JavaScript number holds exactly.
+    /// Time 41, node 5, sequence 7, from 2026-01-01. Every ID is below 2^53, so a JavaScript number holds it exactly.
     pub const JS_SAFE: Self = preset(41, node(WHOLE, 5), 7, START_OF_2026);
 
     /// Every preset, with the name that [`str::parse`] knows it by.

@@ -1,11 +1,11 @@
-//! A layout is its text, and a decoded ID is a map of its fields.
+//! serde support: a layout is written as its text, and a decoded ID as a map of its fields.
 
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Decoded, Layout};
 
-/// The text that `Display` prints. It names every field, so it doesn't rest on what a preset means.
+/// The text that `Display` prints. It spells out every field, even for a preset, so it is complete in itself.
 impl Serialize for Layout {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
@@ -21,7 +21,7 @@ impl<'de> Deserialize<'de> for Layout {
 
 /// A map of `unix_ms`, `node`, each named part of the node, and `sequence`.
 ///
-/// It can't be read back, as it leaves out the widths of the parts. Keep the ID and decode that again.
+/// It can't be read back, as it leaves out the widths of the parts. Store the ID instead, and decode it again.
 impl Serialize for Decoded {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         // Binary formats need the length first.

@@ -1,4 +1,4 @@
-//! Layouts as text. Stores keep this text, so what parses today must parse for ever.
+//! Layouts as text. Stores keep this text, so every later release must be able to parse it.
 
 use std::fmt;
 use std::str::FromStr;
@@ -32,6 +32,9 @@ impl fmt::Debug for Layout {
 ///
 /// `unit` (in `ms`, `s`, `m` or `h`) and `epoch` (Unix milliseconds) default to those of [`Layout::DEFAULT`]. Any
 /// other name is a part of the node. Letter case and spaces don't matter.
+///
+/// It fails for an unknown preset, for malformed fields, and for any layout that
+/// [`LayoutBuilder::build`](super::LayoutBuilder::build) refuses.
 impl FromStr for Layout {
     type Err = LayoutError;
 
@@ -43,10 +46,11 @@ impl FromStr for Layout {
 
 fn from_name(name: &str) -> Result<Layout, LayoutError> {
     let bare = |name: &str| name.replace(['-', '_', ' '], "");
-    Layout::presets().find(|(known, _)| bare(known) == bare(name)).map(|(_, layout)| layout).ok_or_else(|| {
-        let known = Layout::presets().map(|(known, _)| known).collect::<Vec<_>>().join(", ");
-        LayoutError::new(format!("unknown layout {name:?}: use one of {known}, or fields such as {EXAMPLE}"))
-    })
+    if let Some((_, layout)) = Layout::presets().find(|(known, _)| bare(known) == bare(name)) {
+        return Ok(layout);
+    }
+    let known = Layout::presets().map(|(known, _)| known).collect::<Vec<_>>().join(", ");
+    Err(LayoutError::new(format!("unknown layout {name:?}: use one of {known}, or fields such as {EXAMPLE}")))
 }
 
 fn from_fields(text: &str) -> Result<Layout, LayoutError> {
@@ -55,11 +59,12 @@ fn from_fields(text: &str) -> Result<Layout, LayoutError> {
         let (name, value) = field.split_once('=').ok_or_else(|| malformed(&format!("{field:?} has no `=`")))?;
         fields.push((name.trim(), value.trim()));
     }
-    if let Some(name) = ["time", "sequence", "unit", "epoch"]
-        .into_iter()
-        .find(|name| fields.iter().filter(|(field, _)| field == name).count() > 1)
-    {
-        return Err(malformed(&format!("{name} is given twice")));
+    // The builder itself refuses a repeated part of the node.
+    for name in ["time", "sequence", "unit", "epoch"] {
+        let count = fields.iter().filter(|(field, _)| *field == name).count();
+        if count > 1 {
+            return Err(malformed(&format!("{name} is given twice")));
+        }
     }
 
     let mut builder = Layout::builder();
@@ -79,7 +84,9 @@ fn from_fields(text: &str) -> Result<Layout, LayoutError> {
     if parts.is_empty() {
         builder = builder.node_bits(0);
     }
-    let builder = parts.iter().fold(builder, |builder, (name, bits)| builder.node_part(name, *bits));
+    for (name, bits) in parts {
+        builder = builder.node_part(name, *bits);
+    }
     builder.time_bits(*time).sequence_bits(*sequence).sequence_above_node(above).build()
 }
 
@@ -88,9 +95,14 @@ fn number<T: FromStr>(name: &str, value: &str, meaning: &str) -> Result<T, Layou
 }
 
 fn unit(text: &str) -> Result<Duration, LayoutError> {
+    let read_with = |(suffix, millis_each): (&str, u64)| {
+        let digits = text.strip_suffix(suffix)?;
+        let count: u64 = digits.trim().parse().ok()?;
+        count.checked_mul(millis_each)
+    };
     [("ms", 1), ("s", 1000), ("m", 60_000), ("h", 3_600_000)]
         .into_iter()
-        .find_map(|(suffix, millis)| text.strip_suffix(suffix)?.trim().parse::<u64>().ok()?.checked_mul(millis))
+        .find_map(read_with)
         .map(Duration::from_millis)
         .ok_or_else(|| LayoutError::new(format!("unit {text:?} is not a length such as 1ms, 10ms or 1s")))
 }

@@ -6,8 +6,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Three things are left for you to test, as they need your server to be broken: that an acknowledged write survives a
-//! crash, that a damaged record is an error, and that a write whose answer was lost is an error and not `Ok(false)`.
+//! The suite can't break your server, so three rules are left for you to test:
+//!
+//! - An acknowledged write survives a crash.
+//! - Reading a damaged record is an error.
+//! - A write whose answer was lost is an error, and not `Ok(false)`.
 
 mod notes;
 mod records;
@@ -18,19 +21,21 @@ use std::fmt;
 use self::rig::{Outcome, Rig};
 use super::Store;
 
+/// A rule, worded to follow "the store breaks the rule that", and the function that tests it.
 type Check = (&'static str, fn(&Rig) -> Outcome);
 
 /// Runs every check. `open` must give a new handle on the same store each time, with a connection of its own.
 ///
-/// It leaves about ten services named `conformance_…` behind, so use a store that is for tests.
+/// It leaves about a dozen services behind, whose names start with `conformance`. So use a store that is for tests.
 ///
 /// # Errors
 ///
-/// The first check that fails, or in which a call to the store fails.
+/// The store broke a rule, or a call to it failed. The error names the first such rule, and later checks aren't run.
 pub fn check<S: Store>(open: impl Fn() -> S) -> Result<(), Failure> {
     let open = || -> Box<dyn Store> { Box::new(open()) };
     for (rule, check) in records::CHECKS.into_iter().chain(notes::CHECKS) {
-        Rig::new(&open).and_then(|rig| check(&rig)).map_err(|cause| Failure { rule, cause: cause.to_string() })?;
+        let outcome = Rig::new(&open).and_then(|rig| check(&rig));
+        outcome.map_err(|cause| Failure { rule, cause: cause.to_string() })?;
     }
     Ok(())
 }

@@ -14,8 +14,10 @@ fn a_note_must_be_the_expected_one(Rig { open, service }: &Rig) -> Outcome {
     if !store.checkup(service, soon())?.keeps_notes() {
         return Ok(());
     }
+    // The longest note allowed, with every printable ASCII character in it.
     let longest: String = ('!'..='~').chain([' ']).cycle().take(2000).collect();
     let mut stored = None;
+    // The near misses catch a store that takes an empty note for none, or that ignores letter case or trailing spaces.
     for (expected, new) in [
         (Some("first"), "second"),
         (Some(""), "second"),
@@ -30,16 +32,20 @@ fn a_note_must_be_the_expected_one(Rig { open, service }: &Rig) -> Outcome {
     ] {
         let is_written = store.replace_note(service, expected, new, soon())?;
         expect(&format!("expecting {expected:?} where there was {stored:?}"), is_written, expected == stored)?;
-        stored = if is_written { Some(new) } else { stored };
+        if is_written {
+            stored = Some(new);
+        }
         expect("another client's checkup", other.checkup(service, soon())?.note(), stored)?;
     }
+    // The note must not show up as a record, as the layout, or in another service.
     expect("listing the records", store.list(service, soon())?, Vec::new())?;
     expect("pinning a layout", store.pin_layout(service, "layout", soon())?.as_str(), "layout")?;
     expect("another service's checkup", store.checkup(&format!("{service}2").parse()?, soon())?.note(), None)
 }
 
 fn one_note_wins(rig: &Rig) -> Outcome {
-    let (mut racers, service) = (rig.racers(), &rig.service);
+    let service = &rig.service;
+    let mut racers = rig.racers();
     let mut old = racers[0].checkup(service, soon())?;
     if !old.keeps_notes() {
         return Ok(());
@@ -57,7 +63,9 @@ fn one_note_wins(rig: &Rig) -> Outcome {
 }
 
 fn the_incarnation_is_steady(rig: &Rig) -> Outcome {
-    let (mut store, service) = ((rig.open)(), &rig.service);
+    let service = &rig.service;
+    let mut store = (rig.open)();
+    // A service's first write may change the incarnation, as it does in the SQL stores. So that write comes first.
     if store.checkup(service, soon())?.keeps_notes() {
         store.replace_note(service, None, "first", soon())?;
     }

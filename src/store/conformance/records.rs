@@ -30,7 +30,9 @@ fn an_unused_service_is_empty(Rig { open, service }: &Rig) -> Outcome {
 }
 
 fn records_come_back(Rig { open, service }: &Rig) -> Outcome {
-    let (mut store, mut other, most) = (open(), open(), i64::MAX as u64);
+    let (mut store, mut other) = (open(), open());
+    let most = i64::MAX as u64;
+    // The smallest values, empty texts, characters that a store may have to escape, and the largest values.
     let records = vec![
         Record::new(0, 0, 0, 0, None),
         Record::new(1, 1, 1, 1, Some(Holder::new("", "", 0))),
@@ -48,9 +50,12 @@ fn records_come_back(Rig { open, service }: &Rig) -> Outcome {
 }
 
 fn a_write_needs_both(Rig { open, service }: &Rig) -> Outcome {
-    // A floating-point number can't tell this token from the next.
+    // A store that compares tokens as floating-point numbers would take `TOKEN + 1` for this one. A store that compares
+    // only the start of a text would do the same with `TOKEN / 10`.
     const TOKEN: u64 = 1 << 62;
-    let (mut store, first, released) = (open(), record(1, TOKEN), Record::new(3, 2, TOKEN, 5, None));
+    let mut store = open();
+    let first = record(1, TOKEN);
+    let released = Record::new(3, 2, TOKEN, 5, None);
     expect("a first write", store.compare_and_set(service, None, &first, soon())?, true)?;
     for stale in [None, Some(record(2, TOKEN)), Some(record(1, TOKEN + 1)), Some(record(1, TOKEN / 10))] {
         let is_written = store.compare_and_set(service, stale.as_ref(), &record(9, 9), soon())?;
@@ -63,7 +68,9 @@ fn a_write_needs_both(Rig { open, service }: &Rig) -> Outcome {
 }
 
 fn one_writer_wins(rig: &Rig) -> Outcome {
-    let (mut racers, mut old, service) = (rig.racers(), None, &rig.service);
+    let service = &rig.service;
+    let mut racers = rig.racers();
+    let mut old = None;
     for version in 1..=10 {
         let winners = race(&mut racers, |store, token| {
             let new = record(version, token);
@@ -87,7 +94,8 @@ fn the_first_layout_stays(rig: &Rig) -> Outcome {
 
 fn services_are_apart(Rig { open, service }: &Rig) -> Outcome {
     let mut store = open();
-    // `_` is SQL's wildcard, and some systems cut long names short or refuse some marks.
+    // These names are easy to mix up. `_` is a wildcard in SQL, some systems refuse or replace punctuation, and some
+    // cut long names short.
     let longest = format!("{service:x<63}");
     let alike =
         [service.to_string(), service.as_str().replace('_', "-"), format!("{service}.3"), format!("{service}..-_")];

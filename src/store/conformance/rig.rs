@@ -13,6 +13,7 @@ pub(super) type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 const RACERS: usize = 4;
 
 pub(super) struct Rig<'a> {
+    /// Opens another handle on the store, with a connection of its own.
     pub open: &'a dyn Fn() -> Box<dyn Store>,
     pub service: Service,
 }
@@ -28,21 +29,30 @@ impl<'a> Rig<'a> {
     }
 }
 
-/// Makes the call on every handle in the same instant, each with its own number. Returns the answers in that order.
+/// Makes the call on every handle at once, each on its own thread. `call` also gets the handle's index, and the answers
+/// are in the handles' order.
 pub(super) fn race<T: Send>(
     racers: &mut [Box<dyn Store>; RACERS],
     call: impl Fn(&mut dyn Store, u64) -> Result<T, StoreError> + Sync,
 ) -> Outcome<Vec<T>> {
     let (start, call) = (&Barrier::new(RACERS), &call);
     thread::scope(|scope| {
-        let threads = Vec::from_iter(racers.iter_mut().zip(0..).map(|(store, number)| {
-            scope.spawn(move || {
+        let mut threads = Vec::new();
+        for (store, number) in racers.iter_mut().zip(0..) {
+            threads.push(scope.spawn(move || {
                 start.wait();
                 call(store.as_mut(), number)
-            })
-        }));
+            }));
+        }
+        // Every thread is joined before any error is returned, because the scope itself panics if a thread that wasn't
+        // joined has panicked.
         let joined = Vec::from_iter(threads.into_iter().map(|thread| thread.join()));
-        joined.into_iter().map(|answer| Ok(answer.map_err(|_| "a call panicked")??)).collect()
+        let mut answers = Vec::new();
+        for outcome in joined {
+            let answer = outcome.map_err(|_| "a call panicked")?;
+            answers.push(answer?);
+        }
+        Ok(answers)
     })
 }
 
@@ -51,6 +61,7 @@ pub(super) fn soon() -> Instant {
     Instant::now() + Duration::from_secs(60)
 }
 
+/// Fails unless `found` is `wanted`. `what` names the step in the message.
 pub(super) fn expect<T: PartialEq + Debug>(what: &str, found: T, wanted: T) -> Outcome {
     if found == wanted { Ok(()) } else { Err(format!("{what} gave {found:?}, not {wanted:?}").into()) }
 }
