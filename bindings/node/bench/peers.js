@@ -1,4 +1,4 @@
-// `nextId` against other packages: `npm run build`, then `node bench/peers.js`.
+// Times `nextId` against other packages: `npm run build`, then `node bench/peers.js`.
 
 const { randomUUID } = require("node:crypto");
 const fs = require("node:fs");
@@ -13,11 +13,12 @@ const ROUNDS = 41;
 const CALLS = 100_000;
 
 const store = fs.mkdtempSync(path.join(os.tmpdir(), "floeid-"));
-// 20 sequence bits, so that the cap doesn't bind.
+// With 20 sequence bits no tick fills up, so no call waits.
 const ids = new Generator({ store, layout: "time=41,node=2,sequence=20" });
 const sapphire = new Snowflake(1767225600000n);
 
-// A loop for each, so that every call can be inlined. The result is kept, so that none can be left out.
+// Each contender has its own loop, so that the JIT can inline its call. Results are stored, so that it can't drop the
+// call.
 const contenders = {
   "floeid nextId": (kept) => { for (let call = 0; call < CALLS; call++) kept[call & 63] = ids.nextId(); },
   "floeid nextString": (kept) => { for (let call = 0; call < CALLS; call++) kept[call & 63] = ids.nextString(); },

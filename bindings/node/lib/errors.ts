@@ -1,4 +1,22 @@
-/** What went wrong. Later releases may add codes. */
+// The package's error class, and how an error of the native addon becomes one.
+
+/**
+ * What went wrong. Later releases may add codes.
+ *
+ * - `INVALID_VALUE`: an option, an ID or a time can't be used.
+ * - `CLOCK`: the clock moved back, or is outside the layout's lifetime, far from the store's clock, or far behind
+ *   `after`.
+ * - `SEQUENCE_EXHAUSTED`: the current tick has no IDs left, and the next tick didn't come in time.
+ * - `EPOCH_EXHAUSTED`: the layout's time field is used up.
+ * - `LEASE_EXPIRED`: the lease on the node has run out or was lost. IDs resume when the store grants another.
+ * - `CLOSED`: the generator was closed.
+ * - `FIXED_NODE_SHARED`: another copy of this program has the fixed node. This is only checked on Linux.
+ * - `NO_FREE_NODE`: every node of the service is taken.
+ * - `LAYOUT_MISMATCH`: the service's first generator had another layout or epoch.
+ * - `STORE_UNAVAILABLE`: the store can't be reached, or didn't answer in time.
+ * - `STORE`: the store refused the login or a request, or what it holds can't be read.
+ * - `SYSTEM`: the OS refused a thread or another resource.
+ */
 export type ErrorCode =
   | "INVALID_VALUE"
   | "CLOCK"
@@ -13,7 +31,10 @@ export type ErrorCode =
   | "STORE"
   | "SYSTEM";
 
-/** @internal */
+/**
+ * An error as the addon reports it.
+ * @internal
+ */
 export interface Failure {
   code: ErrorCode;
   message: string;
@@ -23,8 +44,9 @@ export interface Failure {
 /** Why a call failed. */
 export class FloeidError extends Error {
   override readonly name = "FloeidError";
+  /** The kind of fault. Test this, and not the message. */
   readonly code: ErrorCode;
-  /** For a fault that clears by itself, how long to wait before calling again. */
+  /** For an expired lease, a full tick or a clock that moved back, how long to wait before asking again. */
   readonly retryAfterMs: number | null;
 
   /** @internal */
@@ -41,7 +63,8 @@ export function invalid(message: string): FloeidError {
 }
 
 /**
- * The addon's own errors have JSON as their message. Any other is about an argument of the wrong type.
+ * Converts what the addon threw. floeid's own errors have JSON as their message. Any other comes from the napi library,
+ * and is about an argument of the wrong type.
  * @internal
  */
 export function fromNative(error: unknown): FloeidError {
@@ -49,7 +72,10 @@ export function fromNative(error: unknown): FloeidError {
   return message.startsWith("{") ? new FloeidError(JSON.parse(message)) : invalid(message);
 }
 
-/** @internal */
+/**
+ * Runs a call to the addon, and throws any error as a `FloeidError`.
+ * @internal
+ */
 export function calling<T>(call: () => T): T {
   try {
     return call();

@@ -1,4 +1,4 @@
-// Snowflake IDs that never repeat: 64 bits, sorted by time, made in this process.
+// The package's public API. Nothing else can be imported, as `exports` in package.json names only this file.
 
 export { FloeidError, type ErrorCode } from "./errors.js";
 export { onLeaseEvent, type LeaseEvent } from "./events.js";

@@ -1,4 +1,4 @@
-// What `src/lib.rs` exports. Settings, requests and answers are JSON.
+// Loads the native addon, and declares what `src/lib.rs` exports. Settings, requests and answers are JSON text.
 
 export interface Core {
   nextIdFunction(): () => bigint;

@@ -1,6 +1,7 @@
-//! `floeid.node`. The TypeScript in `lib/` gives it its names, types and documentation, and `lib/native.ts` lists it.
+//! The addon `floeid.node`, which the TypeScript in `lib/` wraps in the public API. `lib/native.ts` declares its
+//! exports.
 
-#![allow(missing_docs, reason = "nothing here is public in Rust")]
+#![allow(missing_docs, clippy::missing_errors_doc, reason = "nothing here is public in Rust")]
 
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
 use napi::{Env, Error, Result, Status, Task};
 use napi_derive::napi;
 
-/// The message is JSON, from which `lib/errors.ts` makes the real error.
+/// The error to throw. Its message is JSON, from which `lib/errors.ts` makes a `FloeidError`.
 fn thrown(failure: Failure) -> Error {
     Error::from_reason(failure.to_json())
 }
@@ -25,7 +26,8 @@ impl Core {
         Handle::start(&settings).map(Self).map_err(thrown)
     }
 
-    /// A function and not a method, as finding a method's `this` takes Node.js longer than making an ID takes us.
+    /// Returns a function that makes IDs. A method would be slower: each call would have to look up the Rust value
+    /// behind `this`, and that takes longer than making the ID.
     #[napi]
     pub fn next_id_function<'env>(&self, env: &'env Env) -> Result<Function<'env, (), u64>> {
         let handle = Arc::clone(&self.0);
@@ -36,7 +38,8 @@ impl Core {
 
     #[napi]
     pub fn next_batch(&self, count: i64) -> Result<Vec<u64>> {
-        Ok(self.0.next_batch(count).map_err(thrown)?.map(u64::from).collect())
+        let batch = self.0.next_batch(count).map_err(thrown)?;
+        Ok(batch.map(u64::from).collect())
     }
 
     #[napi]
@@ -55,6 +58,7 @@ impl Core {
     }
 }
 
+/// Builds a generator from these settings on one of Node's background threads, for `Generator.start`.
 pub struct Start(String);
 
 impl Task for Start {
@@ -77,7 +81,7 @@ pub fn start(settings: String) -> AsyncTask<Start> {
 
 #[napi]
 pub fn listen(listener: Function<'_, String, ()>) -> Result<()> {
-    // Weak, so that it doesn't keep the process alive.
+    // The reference is weak, so that a listener doesn't keep the process alive.
     let listener = listener.build_threadsafe_function().weak::<true>().build()?;
     events::listen(move |event| listener.call(event, NonBlocking) == Status::Ok).map_err(thrown)
 }

@@ -64,6 +64,7 @@ test("errors can be told apart", async (t) => {
     ["INVALID_VALUE", () => new Generator()],
     ["INVALID_VALUE", () => new Generator({ node: 1.5 })],
     ["INVALID_VALUE", () => new Generator({ store, servce: "orders" })],
+    ["INVALID_VALUE", () => new Generator({ store, lease_ms: 1000 })],
     ["INVALID_VALUE", () => new Generator({ store, epoch: new Date("soon") })],
     ["INVALID_VALUE", () => new Generator({ store, leaseMs: NaN })],
     ["INVALID_VALUE", () => ids.nextBatch(1.5)],
@@ -81,12 +82,16 @@ test("errors can be told apart", async (t) => {
   await assert.rejects(Generator.start({ store, layout: "twitter" }), { name: "FloeidError", code: "LAYOUT_MISMATCH" });
 });
 
+test("the error for an unknown option lists the real ones", () => {
+  assert.throws(() => new Generator({ node: 1, lease: 1000 }), { code: "INVALID_VALUE", message: /`leaseMs`/ });
+});
+
 test("an asynchronous start leaves the event loop running", async (t) => {
   const options = { store: folder(t), nodes: [0, 0], layout: "time=41,node=10,sequence=12,unit=1s" };
   const first = new Generator(options);
   const id = first.nextId();
   first.close();
-  // The only node is free when that second has passed.
+  // The only node can't be claimed again until the second of that ID has passed, so the start has to wait.
   const start = Generator.start(options).then((ids) => ({ ids }));
   assert.equal(await Promise.race([start, new Promise((resolve) => setImmediate(resolve, "ticked"))]), "ticked");
   const { ids } = await start;
@@ -100,7 +105,7 @@ test("an outage is told and thrown, and passes", async (t) => {
   const store = `${where}/leases`;
   const ids = new Generator({ store, service: "outage", leaseMs: 500 });
   const told = (words) => events.find((event) => event.fields.service === "outage" && event.message.includes(words));
-  // A file where its folder should be.
+  // The store fails while a file stands where its folder should be.
   fs.renameSync(store, `${where}/away`);
   fs.writeFileSync(store, "");
   await eventually(() => told("the lease has ended"));

@@ -3,7 +3,7 @@ const { test } = require("node:test");
 
 const { folder, nodeStates, run } = require("./support.js");
 
-// Ticks so long that two holders of one node would meet at once.
+// The ticks are long. So if two generators ever had the same node, they would soon issue the same ID.
 const LAYOUT = "time=41,node=10,sequence=12,unit=200ms";
 const LEASED = JSON.stringify({ store: "./leases", layout: LAYOUT });
 const FIXED = JSON.stringify({ node: 7, layout: LAYOUT });
@@ -34,7 +34,7 @@ test("it can be imported as an ES module", (t) => {
   assert.equal(run(folder(t), source, "program.mjs"), "7 true\n");
 });
 
-/** Each worker prints 500 IDs or its error's code. They all stay until the last has. */
+/** A program whose four workers each report 500 IDs or an error's code. None exits before all have reported. */
 function cluster(options) {
   return `
     const cluster = require("node:cluster");

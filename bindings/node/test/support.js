@@ -1,4 +1,4 @@
-// The servers, and ways to run programs. `scripts/check-bindings` runs these tests.
+// Helpers for reaching the test servers, and for running programs. `scripts/check-bindings` runs these tests.
 
 const assert = require("node:assert/strict");
 const { execFileSync, spawnSync } = require("node:child_process");
@@ -42,8 +42,10 @@ function nodeStates(store, service = "default") {
 }
 
 async function eventually(attempt) {
-  for (const deadline = Date.now() + 60_000; !attempt(); await setTimeout(20)) {
+  const deadline = Date.now() + 60_000;
+  while (!attempt()) {
     assert.ok(Date.now() < deadline, "it never happened");
+    await setTimeout(20);
   }
 }
 

@@ -1,4 +1,4 @@
-"""`next_id` against other packages: `pip install ./bindings/python sonyflake-turbo snowflake-id uuid-utils`, then run this."""
+"""Times `next_id` and its peers. First: `pip install ./bindings/python sonyflake-turbo snowflake-id uuid-utils`."""
 
 import statistics
 import tempfile
@@ -17,24 +17,30 @@ def contenders(folder: str) -> dict[str, Callable[[], object]]:
     import uuid_utils  # type: ignore[import-not-found]
 
     return {
-        # 20 sequence bits, so that the cap doesn't bind.
+        # With 20 sequence bits no tick fills up, so no call waits.
         "floeid": floeid.Generator(folder, layout="time=41,node=2,sequence=20").next_id,
-        # With all its machine numbers, for the same reason.
+        # It gets all its machine numbers, so that it doesn't wait either.
         "sonyflake-turbo": sonyflake_turbo.SonyFlake(*range(65536)).__next__,
         "snowflake-id": snowflake.SnowflakeGenerator(1).__next__,
         "uuid_utils.uuid7": uuid_utils.uuid7,
     }
 
 
+def nanoseconds_each(call: Callable[[], object]) -> float:
+    return timeit.timeit(call, number=CALLS) / CALLS * 1e9
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         calls = contenders(folder)
-        rounds = [[timeit.timeit(call, number=CALLS) / CALLS * 1e9 for call in calls.values()] for _ in range(ROUNDS)]
+        # The contenders take turns, so that a noisy moment slows all of them.
+        rounds = [[nanoseconds_each(call) for call in calls.values()] for _ in range(ROUNDS)]
         print(f"{'':20}{'ns an ID':>12}{'floeid / it':>14}")
         for index, name in enumerate(calls):
             cost = statistics.median(costs[index] for costs in rounds)
             ratio = statistics.median(costs[0] / costs[index] for costs in rounds)
             print(f"{name:20}{cost:12.1f}{ratio:14.2f}")
+        # Dropping the generator releases its node, which must happen before the folder is removed.
         del calls
 
 

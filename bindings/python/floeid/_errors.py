@@ -1,14 +1,14 @@
-"""The exceptions."""
+"""The exceptions, and how an error of the native module becomes one."""
 
 import json
 from typing import Any
 
 
 class Error(Exception):
-    """The base of all of floeid's exceptions."""
+    """The base of all of floeid's exceptions. It is raised itself if the OS refuses a thread or another resource."""
 
     retry_after: float | None = None
-    """For a fault that clears by itself, the seconds to wait before calling again."""
+    """For an expired lease, a full tick or a clock that moved back, the seconds to wait before asking again."""
 
 
 class InvalidValueError(Error, ValueError):
@@ -16,19 +16,19 @@ class InvalidValueError(Error, ValueError):
 
 
 class ClockError(Error):
-    """The clock moved backwards, is before the epoch, or is far from the store's."""
+    """The clock moved back, or is outside the layout's lifetime, far from the store's, or far behind `after`."""
 
 
 class SequenceExhaustedError(Error):
-    """The tick is full, and the next one didn't come in time."""
+    """The current tick has no IDs left, and the next tick didn't come in time."""
 
 
 class EpochExhaustedError(Error):
-    """The layout has run out of time."""
+    """The layout's time field is used up, so no later ID fits in it."""
 
 
 class LeaseExpiredError(Error):
-    """The lease ran out while the store was away. IDs resume by themselves."""
+    """The lease on the node has run out or was lost. IDs resume by themselves when the store grants another."""
 
 
 class ClosedError(Error):
@@ -52,7 +52,7 @@ class NoFreeNodeError(StoreError):
 
 
 class LayoutMismatchError(StoreError):
-    """The service has another layout or epoch."""
+    """The service's first generator had another layout or epoch than this one."""
 
 
 _BY_CODE: dict[str, type[Error]] = {
@@ -69,12 +69,13 @@ _BY_CODE: dict[str, type[Error]] = {
     "LAYOUT_MISMATCH": LayoutMismatchError,
 }
 
-# Tracebacks then show the public name.
+# So that a traceback shows `floeid.ClockError`, and not the name of this private module.
 for _kind in (Error, *_BY_CODE.values()):
     _kind.__module__ = "floeid"
 
 
 def from_fields(fields: dict[str, Any]) -> Error:
+    """The exception for a `Failure` of the Rust code."""
     error = _BY_CODE.get(fields["code"], Error)(fields["message"])
     if fields["retry_after_ms"] is not None:
         error.retry_after = fields["retry_after_ms"] / 1000
@@ -82,4 +83,5 @@ def from_fields(fields: dict[str, Any]) -> Error:
 
 
 def from_json(text: str) -> Error:
+    """The native module calls this by name, and raises the result."""
     return from_fields(json.loads(text))

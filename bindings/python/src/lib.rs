@@ -1,6 +1,7 @@
-//! `floeid._native`. The package's Python files give it its names, types and documentation.
+//! The extension module `floeid._native`, which the package's Python files wrap in the public API.
 //!
-//! Every call that can wait lets go of the GIL first.
+//! Every call that can wait lets go of the GIL first. The doc comments of `Core`'s methods are the docstrings that
+//! `help()` shows. `floeid/_native.pyi` repeats them for editors, so change both together.
 
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use pyo3::types::PyList;
 
 #[pyclass(frozen, subclass, module = "floeid._native")]
 struct Core {
-    /// `None` only while it is dropped.
+    /// It is `None` only during `drop`, which takes the handle out to drop it without the GIL.
     handle: Option<Arc<Handle>>,
 }
 
@@ -18,23 +19,43 @@ struct Core {
 impl Core {
     #[new]
     fn new(py: Python<'_>, settings: &str) -> PyResult<Self> {
-        waiting(py, || Handle::start(settings)).map(|handle| Self { handle: Some(handle) })
+        without_gil(py, || Handle::start(settings)).map(|handle| Self { handle: Some(handle) })
     }
 
     /// A new ID, larger than any that this generator has returned before.
+    ///
+    /// It waits if the current tick has no IDs left. In a forked child, the first call claims a node.
+    ///
+    /// Raises:
+    ///     LeaseExpiredError: The lease has run out or was lost. IDs resume when the store grants another.
+    ///     ClockError: The clock moved back by more than the tolerance, or is before the epoch.
+    ///     SequenceExhaustedError: The tick is full, and the next one didn't come in time.
+    ///     EpochExhaustedError: The layout has run out of time.
+    ///     ClosedError: The generator was closed.
+    ///     FixedNodeSharedError: The generator has a fixed node, and this process inherited it through a fork.
+    ///     Error: In a forked child, any error of `Generator()`, if no node can be claimed.
     fn next_id(&self, py: Python<'_>) -> PyResult<u64> {
         let handle = self.handle();
-        handle.next_id_at_once().map_or_else(|| waiting(py, || handle.next_id()), Ok)
+        handle.next_id_at_once().map_or_else(|| without_gil(py, || handle.next_id()), Ok)
     }
 
-    /// `count` new IDs in rising order, up to a million.
+    /// `count` new IDs in rising order. It waits for as many ticks as they need.
+    ///
+    /// Raises:
+    ///     InvalidValueError: `count` is negative, or over a million.
+    ///     Error: Any error of `next_id`.
     fn next_batch<'py>(&self, py: Python<'py>, count: i64) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, waiting(py, || self.handle().next_batch(count))?.map(u64::from))
+        let batch = without_gil(py, || self.handle().next_batch(count))?;
+        PyList::new(py, batch.map(u64::from))
     }
 
-    /// Stops the generator for good, and gives its node back.
+    /// Stops the generator for good, and releases its node. It waits up to 5 s for the store.
+    ///
+    /// Raises:
+    ///     StoreError: The store didn't take the node back. The generator is closed anyway, and the node comes free
+    ///         when its lease ends.
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        waiting(py, || self.handle().close().inspect(|()| events::flush()))
+        without_gil(py, || self.handle().close().inspect(|()| events::flush()))
     }
 
     /// The layout's fields and epoch, in the form that `decode` and `id_range` take.
@@ -44,7 +65,7 @@ impl Core {
     }
 
     fn _status(&self, py: Python<'_>) -> PyResult<String> {
-        waiting(py, || Ok(self.handle().status()))
+        without_gil(py, || Ok(self.handle().status()))
     }
 }
 
@@ -57,21 +78,24 @@ impl Core {
 
 impl Drop for Core {
     fn drop(&mut self) {
-        // Releasing the node waits for the store. When the interpreter is shutting down, the field is dropped as usual.
+        // Releasing the node waits for the store, so it is done without the GIL. While the interpreter shuts down,
+        // `try_attach` does nothing, and the handle is dropped after this function like any other field.
         Python::try_attach(|py| py.detach(|| drop(self.handle.take())));
     }
 }
 
-/// Runs a call that may wait, and may claim a node, without the GIL.
-fn waiting<T: Send>(py: Python<'_>, call: impl FnOnce() -> Result<T, Failure> + Send) -> PyResult<T> {
-    // True once in each process. The GIL is held until there is a listener, so no two threads find it true.
+/// Runs a call without the GIL. Such a call may claim a node, so the first one in each process also sets up logging and
+/// the release at exit.
+fn without_gil<T: Send>(py: Python<'_>, call: impl FnOnce() -> Result<T, Failure> + Send) -> PyResult<T> {
+    // The GIL is held from this test until the listener exists, so only one thread of a process gets in here.
     if !events::has_listener() {
-        raising(py, events::listen(log))?;
+        or_raise(py, events::listen(log))?;
         py.import("floeid._process")?.call_method0("release_at_exit")?;
     }
-    raising(py, py.detach(call))
+    or_raise(py, py.detach(call))
 }
 
+/// Passes an event to Python's `logging`. It returns false once the interpreter is shutting down.
 fn log(event: String) -> bool {
     let tell = |py: Python<'_>| {
         if let Err(error) = py.import("floeid._process").and_then(|module| module.call_method1("log", (event,))) {
@@ -81,7 +105,8 @@ fn log(event: String) -> bool {
     Python::try_attach(tell).is_some()
 }
 
-fn raising<T>(py: Python<'_>, outcome: Result<T, Failure>) -> PyResult<T> {
+/// Turns a failure into the exception of its kind.
+fn or_raise<T>(py: Python<'_>, outcome: Result<T, Failure>) -> PyResult<T> {
     outcome.or_else(|failure| {
         let exception = py.import("floeid._errors")?.call_method1("from_json", (failure.to_json(),))?;
         Err(PyErr::from_value(exception))
@@ -96,22 +121,22 @@ mod _native {
 
     #[pyfunction]
     fn decode(py: Python<'_>, request: &str) -> PyResult<String> {
-        raising(py, formats::decode(request))
+        or_raise(py, formats::decode(request))
     }
 
     #[pyfunction]
     fn id_range(py: Python<'_>, request: &str) -> PyResult<String> {
-        raising(py, formats::id_range(request))
+        or_raise(py, formats::id_range(request))
     }
 
     #[pyfunction]
     fn encode(py: Python<'_>, decimal: &str, encoding: &str) -> PyResult<String> {
-        raising(py, formats::encode(decimal, encoding))
+        or_raise(py, formats::encode(decimal, encoding))
     }
 
     #[pyfunction]
     fn parse(py: Python<'_>, text: &str, encoding: &str) -> PyResult<u64> {
-        raising(py, formats::parse(text, encoding))
+        or_raise(py, formats::parse(text, encoding))
     }
 
     #[pyfunction]

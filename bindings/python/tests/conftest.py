@@ -1,4 +1,4 @@
-"""The servers, and ways to run programs. `scripts/check-bindings` runs these tests."""
+"""Helpers for reaching the test servers, and for running programs. `scripts/check-bindings` runs these tests."""
 
 import json
 import os
@@ -32,7 +32,7 @@ def eventually(attempt):
 
 
 def floeid_command(*words):
-    """The command-line tool. It gets no environment, so none of the user's settings."""
+    """The command-line tool. It gets an empty environment, so no FLOEID_ variable can affect it."""
     return ["env", "-i", os.environ.get("FLOEID_TEST_COMMAND", ROOT / "target/debug/floeid"), *map(str, words)]
 
 

@@ -14,7 +14,7 @@ from conftest import ROOT, eventually, floeid_command, setting
 
 import floeid
 
-# Long ticks in which every writer issues, and few nodes: two holders of one node would meet at once.
+# The ticks are long and the nodes few. So if two writers ever had the same node, they would soon issue the same ID.
 LAYOUT = "time=41,node=5,sequence=12,unit=100ms"
 ROUNDS = 3
 
@@ -42,7 +42,7 @@ const [url, layout, run] = process.argv.slice(1);
   }
 })();
 """
-# The pipe holds the generator back, so its IDs are spread over many ticks.
+# The slow reader at the end of the pipe holds `floeid gen` back, so its IDs are spread over many ticks.
 RUST = r"""
 url=$1 run=$2; shift 2
 copy="psql -q '$url' -c 'COPY ids (id, writer, run) FROM STDIN'"
@@ -54,7 +54,7 @@ printf '%s\n' "INSERT INTO ids (writer, run) SELECT 'sql', '$2' FROM generate_se
 
 
 class Writers:
-    """One process group for each language. Whichever ends is started again."""
+    """One process group for each language. `wait_until_all_write` restarts any that has ended."""
 
     def __init__(self, url):
         self.url, self.running, self.runs = url, {}, 0
@@ -111,7 +111,7 @@ def writers(server):
     script = subprocess.check_output(floeid_command("sql", "postgres", "--store", url, "--layout", LAYOUT, "--nodes", 31))
     with psycopg.connect(url) as database:
         database.execute(script)
-        # No key, so that a repeat would be kept and counted.
+        # The table has no unique key, so that a repeated ID would be stored, and the test would find it.
         database.execute("CREATE TABLE ids (id bigint DEFAULT floeid_next(), writer text, run text, n bigserial)")
     writers = Writers(url)
     yield writers
@@ -135,10 +135,12 @@ def test_no_id_repeats(server, writers):
     assert len({id for id, _, _ in rows}) == len(rows) > 10_000
     last_ids = {}
     for id, writer, run in rows:
-        assert id > last_ids.get(run, 0) and (floeid.decode(id, LAYOUT).node == 31) == (writer == "sql")
+        assert id > last_ids.get(run, 0)
+        # Node 31 is reserved for the SQL function.
+        assert (floeid.decode(id, LAYOUT).node == 31) == (writer == "sql")
         last_ids[run] = id
     print(f"{len(rows)} IDs from {len(last_ids)} processes")
 
-    # The check can fail: a writer that takes the SQL function's node without asking is caught.
+    # To show that this test can find a repeat, a writer uses the SQL function's node as its fixed node.
     writers.start("intruder", [sys.executable, "-c", PYTHON, writers.url, LAYOUT, "0", "31"])
     eventually(lambda: writers.select("SELECT FROM ids GROUP BY id HAVING count(*) > 1"))

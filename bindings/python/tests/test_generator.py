@@ -84,7 +84,7 @@ def test_an_outage_is_logged_and_raised_and_passes(tmp_path, caplog):
         return eventually(lambda: next((record for record in caplog.records if words in record.getMessage()), None))
 
     assert logged("claimed a node").floeid["node"] == "0"
-    # A file where its folder should be.
+    # The store fails while a file stands where its folder should be.
     store.rename(tmp_path / "away")
     store.write_text("")
     assert logged("the lease has ended").levelno == logging.ERROR
@@ -105,7 +105,7 @@ def test_a_claim_does_not_hold_the_gil(tmp_path):
     assert locks
     for lock in locks:
         fcntl.flock(lock, fcntl.LOCK_EX)
-    # Only another Python thread can end this wait.
+    # The claim waits for these locks. The timer can only release them if the claim has let go of the GIL.
     threading.Timer(0.3, lambda: [lock.close() for lock in locks]).start()
     floeid.Generator(tmp_path).close()
     assert all(lock.closed for lock in locks)
@@ -113,7 +113,7 @@ def test_a_claim_does_not_hold_the_gil(tmp_path):
 
 @pytest.mark.parametrize("call", ["[ids.next_id() for _ in range(3)]", "ids.next_batch(3)"])
 def test_a_wait_for_the_next_tick_does_not_hold_the_gil(call, run):
-    # Threads then take turns only where one lets go of the GIL.
+    # With a switch interval this long, the second thread runs only if the first lets go of the GIL by itself.
     source = f"""
         import sys, threading, floeid
         ids = floeid.Generator(node=1, layout="time=41,node=10,sequence=1,unit=200ms")

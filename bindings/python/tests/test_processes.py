@@ -15,7 +15,7 @@ from conftest import eventually, node_states, setting
 
 import floeid
 
-# Ticks so long that two holders of one node would meet at once.
+# The ticks are long. So if two processes ever had the same node, they would soon issue the same ID.
 LAYOUT = "time=41,node=10,sequence=12,unit=200ms"
 
 POOL = f"""
@@ -53,7 +53,7 @@ def test_each_process_of_a_pool_has_one_node_and_gives_it_back(method, kind, run
     drawn = json.loads(run(POOL, method, json.dumps({"store": store, "service": service})).stdout)
     assert_unique([ids for _, ids in drawn])
     assert all(len({floeid.decode(id, LAYOUT).node for id in ids}) == 1 for _, ids in drawn)
-    # A fork server ends a moment after its parent.
+    # multiprocessing's fork server may hold a node too, and it ends a moment after its parent.
     eventually(lambda: "held" not in node_states(store, service))
     assert "expired" not in node_states(store, service)
 

@@ -1,7 +1,7 @@
-//! The lease events of this process, for the other language's log.
+//! Passing this process's `tracing` events, such as a claim or a failed renewal, to listeners in Python or Node.js.
 //!
-//! They are queued, and handed over by a thread of their own. The thread that renews a lease must never wait for an
-//! interpreter.
+//! The thread that renews a lease must never wait for an interpreter. So each listener has a queue, and a thread that
+//! takes events from the queue and calls the listener.
 
 use std::sync::Mutex;
 use std::sync::mpsc::{self, SyncSender};
@@ -16,7 +16,6 @@ use tracing_subscriber::layer::{Context, Layer};
 use tracing_subscriber::prelude::*;
 
 use crate::failure::Failure;
-use crate::handle::lock;
 use crate::latest::PerProcess;
 
 /// Further events are dropped while a listener is this far behind.
@@ -27,7 +26,8 @@ static QUEUES: PerProcess<Mutex<Vec<SyncSender<Message>>>> = PerProcess::new();
 
 enum Message {
     Event(String),
-    /// Dropping it tells its sender that all earlier events have been handed over.
+    /// Queued by [`flush`]. The listener's thread drops it on reaching it, which shows that the earlier events are
+    /// handled.
     Mark(#[expect(dead_code, reason = "it is only dropped")] SyncSender<()>),
 }
 
@@ -38,37 +38,43 @@ enum Message {
 ///
 /// The OS refused a thread.
 pub fn listen(mut listener: impl FnMut(String) -> bool + Send + 'static) -> Result<(), Failure> {
-    // This library has its own copy of `tracing`, so the only subscriber that can be in the way is an earlier call's.
+    // This library has its own copy of `tracing`, which no other code can reach. So setting the subscriber fails only
+    // if an earlier call has set the same one.
     let filter = Targets::new().with_target("floeid", Level::INFO);
     let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(Queuing).with(filter));
 
     let (queue, messages) = mpsc::sync_channel(MOST_QUEUED);
     let hand_over = move || {
-        messages.into_iter().all(|message| match message {
-            Message::Event(event) => listener(event),
-            Message::Mark(_) => true,
-        })
+        for message in messages {
+            let Message::Event(event) = message else { continue };
+            let wants_more = listener(event);
+            if !wants_more {
+                break;
+            }
+        }
     };
     thread::Builder::new().name("floeid-events".into()).spawn(hand_over).map_err(Failure::system)?;
-    lock(&QUEUES).push(queue);
+    QUEUES.lock().push(queue);
     Ok(())
 }
 
 /// Whether this process has a listener. A forked child has none of its parent's.
 pub fn has_listener() -> bool {
-    !lock(&QUEUES).is_empty()
+    !QUEUES.lock().is_empty()
 }
 
 /// Waits, for up to a second, until the events so far have been handed over.
 pub fn flush() {
     let (mark, passed) = mpsc::sync_channel(0);
-    for queue in lock(&QUEUES).iter() {
+    for queue in QUEUES.lock().iter() {
         let _ = queue.try_send(Message::Mark(mark.clone()));
     }
+    // Nothing is ever sent on this channel. The wait ends when the last copy of `mark` has been dropped.
     drop(mark);
     let _ = passed.recv_timeout(FLUSH_WAIT);
 }
 
+/// The `tracing` layer that puts each event, as JSON, in every listener's queue.
 struct Queuing;
 
 impl<S: Subscriber> Layer<S> for Queuing {
@@ -77,9 +83,13 @@ impl<S: Subscriber> Layer<S> for Queuing {
         event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
             fields.insert(field.name().to_owned(), Value::from(format!("{value:?}")));
         });
-        let (level, message) = (event.metadata().level().as_str().to_lowercase(), fields.remove("message"));
+        let level = event.metadata().level().as_str().to_lowercase();
+        let message = fields.remove("message");
         let event = json!({ "level": level, "message": message, "fields": fields }).to_string();
-        let is_gone = |error| matches!(error, mpsc::TrySendError::Disconnected(_));
-        lock(&QUEUES).retain(|queue| !queue.try_send(Message::Event(event.clone())).is_err_and(is_gone));
+        // A full queue only misses this event. A queue whose listener has stopped is removed.
+        QUEUES.lock().retain(|queue| {
+            let sent = queue.try_send(Message::Event(event.clone()));
+            !matches!(sent, Err(mpsc::TrySendError::Disconnected(_)))
+        });
     }
 }

@@ -11,10 +11,11 @@ use serde::Serialize;
 pub struct Failure {
     code: Code,
     message: String,
-    /// Only for a fault that clears by itself.
+    /// How long to wait before asking for an ID again. It is set only where the engine's `Error::retry_after` is.
     retry_after_ms: Option<f64>,
 }
 
+/// Each code is an exception class in Python's `_errors.py`, and an `ErrorCode` in Node's `errors.ts`.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub(crate) enum Code {
@@ -50,7 +51,7 @@ impl Failure {
         Self { message: format!("{}: {cause}", self.message), ..self }
     }
 
-    /// An object with `code`, `message` and `retry_after_ms`.
+    /// A JSON object with `code`, `message` and `retry_after_ms`.
     pub fn to_json(&self) -> String {
         serde_json::json!(self).to_string()
     }
@@ -64,6 +65,7 @@ impl From<Error> for Failure {
             Error::EpochExhausted { .. } => Code::EpochExhausted,
             Error::LeaseExpired => Code::LeaseExpired,
             Error::Closed => Code::Closed,
+            // With a store, a forked child claims another node. So only a generator on a fixed node reports a fork.
             Error::Forked => {
                 let message = "this generator has a fixed node, and the process that forked this one has it too. Give \
                                the generator a store, and each child claims a node of its own";
@@ -71,7 +73,8 @@ impl From<Error> for Failure {
             }
             _ => Code::InvalidValue,
         };
-        Self { retry_after_ms: error.retry_after().map(|wait| wait.as_secs_f64() * 1000.0), ..Self::new(code, error) }
+        let retry_after_ms = error.retry_after().map(|wait| wait.as_secs_f64() * 1000.0);
+        Self { retry_after_ms, ..Self::new(code, error) }
     }
 }
 

@@ -1,8 +1,8 @@
-//! A generator that follows its owner into a forked child, and gives its node back at exit.
+//! A generator that claims a new node when it is used in a forked child, and releases its node at exit.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use floeid::{Batch, Error, Generator, Layout};
@@ -21,20 +21,23 @@ static LEASED: PerProcess<Mutex<Vec<Weak<Handle>>>> = PerProcess::new();
 pub struct Handle {
     settings: Settings,
     layout: Layout,
+    /// The engine's generator. It is replaced in a forked child, and after [`release_all`].
     generators: Latest<Generator>,
     /// Held while a node is claimed or released, so that all threads of a child share one claim.
     changing: PerProcess<Mutex<()>>,
-    /// Relaxed: it is only used under that lock.
+    /// Whether the user has called `close`. Relaxed is enough, as it is only used while `changing` is locked.
     is_closed: AtomicBool,
+    /// On a fixed node, this keeps other copies of the program off the node.
     sole_use: PerProcess<Mutex<Option<SoleUse>>>,
 }
 
 impl Handle {
-    /// Blocks while it claims a node.
+    /// Builds the generator from its settings, and blocks while that claims a node.
     ///
     /// # Errors
     ///
-    /// A setting is refused, or no node can be claimed.
+    /// A setting is refused, the clock is outside the layout's lifetime, no node can be claimed, another copy of the
+    /// program has the fixed node, or the OS refuses a resource.
     pub fn start(settings_json: &str) -> Result<Arc<Self>, Failure> {
         let settings = Settings::from_json(settings_json)?;
         let handle = Arc::new(Self {
@@ -46,28 +49,30 @@ impl Handle {
             sole_use: PerProcess::new(),
         });
         if let Some(node) = handle.settings.node {
-            *lock(&handle.sole_use) = Some(siblings::keep_off(&handle.layout, node)?);
+            *handle.sole_use.lock() = Some(siblings::keep_off(&handle.layout, node)?);
         }
         handle.generator()?;
         Ok(handle)
     }
 
-    /// An ID if one can be had with no wait. Otherwise [`next_id`](Self::next_id) waits, or says what is wrong.
+    /// The next ID, if that takes no waiting. After `None`, call [`next_id`](Self::next_id), which waits or gives the
+    /// error.
     #[inline]
     pub fn next_id_at_once(&self) -> Option<u64> {
         self.generators.get()?.try_next_id().ok().map(u64::from)
     }
 
-    /// May wait for the next tick, for a renewal or, in a forked child, for a claim.
+    /// The next ID. It may wait for the next tick, for a renewal or, in a forked child, for a claim.
     ///
     /// # Errors
     ///
-    /// Those of the engine, and those of a claim.
+    /// The generator is closed, its lease has expired, the clock is wrong, the next tick didn't come, or the layout has
+    /// run out of time. In a forked child: the node is fixed, or no node can be claimed.
     pub fn next_id(self: &Arc<Self>) -> Result<u64, Failure> {
         self.call(Generator::next_id).map(u64::from)
     }
 
-    /// Waits as [`next_id`](Self::next_id) does.
+    /// `count` IDs in rising order. It waits as [`next_id`](Self::next_id) does.
     ///
     /// # Errors
     ///
@@ -83,7 +88,8 @@ impl Handle {
         self.layout.to_string()
     }
 
-    /// The engine's `Status` as JSON. In a forked child it first claims, so that a health check tells how calls will go.
+    /// The engine's `Status` as JSON. In a forked child it first claims a node, as a call for an ID would. Otherwise a
+    /// health check would report the fork as a fault, although calls for IDs would succeed.
     pub fn status(self: &Arc<Self>) -> String {
         let claimed = self.generator().map(drop);
         let Some(status) = self.generators.get().map(Generator::status) else { return "null".to_owned() };
@@ -104,19 +110,22 @@ impl Handle {
         state.to_string()
     }
 
-    /// Stops it for good, and waits up to 5 s for the store to take the node back.
+    /// Stops the generator for good, and waits up to 5 s for the store to take the node back.
     ///
     /// # Errors
     ///
-    /// The store didn't. The node then comes free when its lease ends.
+    /// The store failed, or didn't answer in time. The generator is closed anyway, and the node comes free when its
+    /// lease ends.
     pub fn close(&self) -> Result<(), Failure> {
-        let _changing = lock(&self.changing);
+        let _changing = self.changing.lock();
         self.is_closed.store(true, Relaxed);
         let released = self.generators.get().map_or(Ok(()), Generator::close);
-        lock(&self.sole_use).take();
+        self.sole_use.lock().take();
         Ok(released?)
     }
 
+    /// Makes the call on the current generator. If that one was inherited or has been stopped, it makes the call once
+    /// more on a replacement.
     fn call<T>(self: &Arc<Self>, call: impl Fn(&Generator) -> Result<T, Error>) -> Result<T, Failure> {
         let mut generator = self.generators.get().ok_or(Error::Closed)?;
         let mut outcome = call(generator);
@@ -124,15 +133,13 @@ impl Handle {
             generator = self.generator()?;
             outcome = call(generator);
         }
-        outcome.map_err(|error| match (error, generator.status().last_store_error()) {
-            (Error::LeaseExpired, Some(cause)) => Failure::from(error).because_of(cause),
-            _ => error.into(),
-        })
+        outcome.map_err(|error| explain(error, generator))
     }
 
-    /// This process's generator. It is built if there is none, if it is the parent's, or if `release_all` stopped it.
+    /// This process's generator. A new one is built if there is none yet, if the current one was inherited from the
+    /// parent, or if `release_all` stopped the current one.
     fn generator(self: &Arc<Self>) -> Result<&Generator, Failure> {
-        let _changing = lock(&self.changing);
+        let _changing = self.changing.lock();
         if self.is_closed.load(Relaxed) {
             return Err(Error::Closed.into());
         }
@@ -144,30 +151,37 @@ impl Handle {
                 _ => return Ok(generator),
             }
         }
-        let generator = self.settings.build()?;
+        let generator = self.settings.build(self.layout)?;
         if !is_fixed {
-            let mut leased = lock(&LEASED);
+            let mut leased = LEASED.lock();
             leased.retain(|handle| handle.strong_count() > 0);
             leased.push(Arc::downgrade(self));
         }
         let generator = self.generators.get_or_replace(|_| false, || generator);
-        // The process may be about to end, and the claim must be in its log.
+        // Wait for the claim's event to be logged, as a short-lived process could end before that.
         events::flush();
         Ok(generator)
     }
 }
 
-/// Gives back every node that this process has leased, for its exit. Code that runs later, such as another exit handler,
-/// still gets IDs: its call claims a node again.
+/// Releases every node that this process has leased. The packages call it at exit. Code that runs later, such as
+/// another exit handler, still gets IDs, because its call claims a node again.
 pub fn release_all() {
-    let handles = std::mem::take(&mut *lock(&LEASED));
+    let handles = std::mem::take(&mut *LEASED.lock());
     for handle in handles.iter().filter_map(Weak::upgrade) {
-        // A failure costs no safety, and nobody is left to tell.
+        // If this fails, the node comes free when its lease ends. At exit there is no caller to report the error to.
         let _ = handle.generators.get().map(Generator::close);
     }
 }
 
-/// Each value behind these locks is whole at every moment, so a panic can't leave it half-written.
-pub(crate) fn lock<T: Default>(mutex: &PerProcess<Mutex<T>>) -> MutexGuard<'_, T> {
-    mutex.get().lock().unwrap_or_else(PoisonError::into_inner)
+/// Converts the engine's error. For an expired lease it adds the store's last error, which says why renewals fail.
+fn explain(error: Error, generator: &Generator) -> Failure {
+    let failure = Failure::from(error);
+    if error != Error::LeaseExpired {
+        return failure;
+    }
+    match generator.status().last_store_error() {
+        Some(cause) => failure.because_of(cause),
+        None => failure,
+    }
 }

@@ -1,9 +1,15 @@
-//! Values that a forked child replaces, without taking a lock that its parent may have held during the fork.
+//! Values that a forked child can replace with its own, without taking a lock.
+//!
+//! A child has only the thread that called `fork`. A lock that any other thread held at that moment stays locked in the
+//! child for ever, so the child must never wait for a lock that it inherited.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use floeid::this_process;
 use once_cell::race::OnceBox;
 
-/// A list that only grows, and of which the last value counts. Earlier ones stay, as other threads may be using them.
+/// A value that can be replaced. It is a linked list that only grows, and the last entry is the current value. Earlier
+/// entries are kept, because other threads may still be using them.
 pub(crate) struct Latest<T>(OnceBox<(T, Latest<T>)>);
 
 impl<T> Latest<T> {
@@ -16,26 +22,34 @@ impl<T> Latest<T> {
         self.end().0
     }
 
-    /// The last value if `is_good`, or else a new one. Of threads that race, one adds its value and all get that.
+    /// The current value if `is_good` accepts it, and otherwise a new value that replaces it. If several threads find
+    /// the same value wanting, only one thread's replacement is kept, and all of them get that.
     pub fn get_or_replace(&self, is_good: impl FnOnce(&T) -> bool, new: impl FnOnce() -> T) -> &T {
         match self.end() {
             (Some(value), _) if is_good(value) => value,
-            (_, end) => &end.0.get_or_init(|| Box::new((new(), Self::new()))).0,
+            (_, end) => {
+                let (value, _) = end.0.get_or_init(|| Box::new((new(), Self::new())));
+                value
+            }
         }
     }
 
     /// The last value, and the empty place after it.
     #[inline]
     fn end(&self) -> (Option<&T>, &Self) {
-        let (mut value, mut place) = (None, self);
+        let mut value = None;
+        let mut place = self;
         while let Some((next_value, next_place)) = place.0.get() {
-            (value, place) = (Some(next_value), next_place);
+            value = Some(next_value);
+            place = next_place;
         }
         (value, place)
     }
 }
 
 /// A value of which each process has its own. A forked child starts with the default, and never touches its parent's.
+///
+/// Each value is kept with the fork generation in which it was made, which differs between a parent and its child.
 pub(crate) struct PerProcess<T>(Latest<(u64, T)>);
 
 impl<T: Default> PerProcess<T> {
@@ -44,9 +58,18 @@ impl<T: Default> PerProcess<T> {
     }
 
     pub fn get(&self) -> &T {
-        // If this fails for want of memory, so does every build of a generator, which reports it.
+        // This fails only if the OS is out of memory. Building a generator makes the same call, and reports the error.
         let _ = this_process::watch_forks();
         let generation = this_process::fork_generation();
-        &self.0.get_or_replace(|(made_in, _)| *made_in == generation, || (generation, T::default())).1
+        let is_ours = |(made_in, _): &(u64, T)| *made_in == generation;
+        let (_, value) = self.0.get_or_replace(is_ours, || (generation, T::default()));
+        value
+    }
+}
+
+impl<T: Default> PerProcess<Mutex<T>> {
+    /// Locks this process's value. Poisoning is ignored, because no change to these values can be left half done.
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.get().lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,8 +1,9 @@
 //! What the Python and Node.js packages share, so that each only has to convert values.
 //!
-//! Settings, statuses, events and errors cross to the other language as JSON. Only IDs, which are the hot path, cross as
-//! numbers.
+//! Settings, statuses, events and errors cross to the other language as JSON. New IDs cross as numbers, because
+//! that is the hot path.
 
+mod arguments;
 pub mod events;
 mod failure;
 pub mod formats;

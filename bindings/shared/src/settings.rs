@@ -5,12 +5,13 @@ use std::time::Duration;
 use floeid::{Generator, Id, Layout};
 use serde::Deserialize;
 
+use crate::arguments::{Time, from_json, resolve_layout};
 use crate::failure::Failure;
-use crate::formats::{Time, from_json, resolve_layout};
 
-// No Debug: the store's URL may hold a password.
+/// In JSON the fields have the names of the Node.js options, because the error for a misspelt option lists them.
+// It doesn't derive `Debug`, as the store's URL may hold a password.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Settings {
     store: Option<String>,
     service: Option<String>,
@@ -28,7 +29,8 @@ pub(crate) struct Settings {
 impl Settings {
     pub fn from_json(json: &str) -> Result<Self, Failure> {
         let mut settings: Self = from_json(json)?;
-        // Every process that claims must use the same folder, also one that has changed its working directory since.
+        // A relative path is made absolute here. A forked child opens the store again, and must find the same one even
+        // if it has changed its working directory.
         settings.store = settings.store.as_deref().map(floeid_cluster::anchor_store_url).transpose()?;
         Ok(settings)
     }
@@ -37,9 +39,9 @@ impl Settings {
         resolve_layout(self.layout, self.epoch.as_ref())
     }
 
-    /// Blocks while it claims a node.
-    pub fn build(&self) -> Result<Generator, Failure> {
-        let mut builder = Generator::builder().layout(self.layout()?).spread_sequence(self.spread.unwrap_or(false));
+    /// Builds a generator, and blocks while that claims a node. `layout` is what [`Self::layout`] returned.
+    pub fn build(&self, layout: Layout) -> Result<Generator, Failure> {
+        let mut builder = Generator::builder().layout(layout).spread_sequence(self.spread.unwrap_or(false));
         if let Some(url) = &self.store {
             builder = builder.store(floeid_cluster::open_store(url)?);
         }

@@ -1,12 +1,17 @@
 //! Keeping the workers of one server off each other's fixed node.
 //!
 //! gunicorn, multiprocessing and Node's cluster run one program several times, and each copy would build a generator on
-//! the node that the source names. On Linux the first copy therefore takes a name that the kernel gives out only once.
+//! the node that the source names. So on Linux the first copy binds abstract Unix sockets whose names stand for the
+//! node. The kernel lets only one socket have a name, so a second copy fails to bind, and is refused.
+//!
+//! Processes count as copies if they have the same command line, apart from its digits. This catches a common mistake
+//! and is no guarantee: a child that `multiprocessing` spawns has another command line than its parent, for example.
 
 use floeid::Layout;
 
 use crate::failure::Failure;
 
+/// The two bound sockets. Nothing is sent on them.
 #[cfg(target_os = "linux")]
 pub(crate) type SoleUse = [std::sync::Arc<std::os::unix::net::UnixDatagram>; 2];
 #[cfg(not(target_os = "linux"))]
@@ -24,25 +29,27 @@ pub(crate) fn keep_off(layout: &Layout, node: u64) -> Result<SoleUse, Failure> {
     use crate::failure::Code;
     use crate::latest::PerProcess;
 
-    /// Generators of one process share a fixed node safely, so they share its name too.
+    /// Generators of one process share a fixed node safely, so they share its sockets too.
     static NAMES: PerProcess<Mutex<HashMap<u64, Weak<UnixDatagram>>>> = PerProcess::new();
 
-    let mut names = crate::handle::lock(&NAMES);
+    let mut names = NAMES.lock();
     let mut take = |process: u32| {
         let mut hasher = DefaultHasher::new();
         (layout, node, process).hash(&mut hasher);
-        // Without its digits, as each worker may be given the number of its own pipe or port.
+        // Digits are left out, as each worker's command line may have the number of its own pipe or port.
         let command_line = std::env::args_os().flat_map(|word| word.into_encoded_bytes());
         command_line.filter(|byte| !byte.is_ascii_digit()).for_each(|byte| hasher.write_u8(byte));
         let name = hasher.finish();
         if let Some(socket) = names.get(&name).and_then(Weak::upgrade) {
             return Ok(socket);
         }
-        let socket = Arc::new(UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("floeid-{name:x}"))?)?);
+        let address = SocketAddr::from_abstract_name(format!("floeid-{name:x}"))?;
+        let socket = Arc::new(UnixDatagram::bind_addr(&address)?);
         names.insert(name, Arc::downgrade(&socket));
         Ok::<_, std::io::Error>(socket)
     };
-    // The name with the parent's number keeps off the parent and its other children. The other keeps off our own.
+    // Every copy takes two names: one made from its parent's process ID, and one from its own. Siblings collide on the
+    // first, and a child's first name collides with its parent's second.
     let taken = take(std::os::unix::process::parent_id()).and_then(|first| Ok([first, take(std::process::id())?]));
     taken.map_err(|error| match error.kind() {
         std::io::ErrorKind::AddrInUse => Failure::new(
