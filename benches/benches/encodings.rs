@@ -10,7 +10,7 @@ use floeid::{Encoding, Id};
 const INPUTS: u64 = 1024;
 const ROUNDS: usize = 2001;
 
-/// Nanoseconds for each input, in one pass over them.
+/// The average nanoseconds that `work` takes for one input.
 #[inline(never)]
 fn pass<T>(inputs: &[T], work: impl Fn(&T)) -> f64 {
     let start = Instant::now();
@@ -38,7 +38,8 @@ fn keep<T>(value: T) {
 }
 
 fn main() {
-    // Of the size that IDs have some years after their epoch, where padding changes no length.
+    // These are as large as IDs are some years after their epoch. Their texts need no padding, so a peer that doesn't
+    // pad writes as many digits as floeid does.
     let raws: Vec<u64> = (0..INPUTS).map(|n| (1 << 60) + (n.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 4)).collect();
     let texts = |encoding| raws.iter().map(|&raw| Id::from(raw).encode(encoding).into()).collect::<Vec<String>>();
     let (base32, base62) = (texts(Encoding::Base32), texts(Encoding::Base62));
@@ -65,7 +66,7 @@ fn main() {
         &raws,
         |&raw| keep(Id::from(raw).encode(Encoding::Base62).as_str()),
         |&raw| {
-            // Its fastest form: bytes, without the check that makes them a `str`.
+            // This is snowid's fastest form. It gives bytes, and skips the check that would make them a `str`.
             let (bytes, len) = snowid::base62::encode_array(raw);
             keep(&bytes[..len]);
         },

@@ -1,6 +1,7 @@
 //! Instructions per ID, which a noisy machine doesn't blur: `cargo bench -p floeid-benches --bench instructions`.
 //!
-//! It runs itself under valgrind's callgrind, and counts only inside the measuring loop, the loop's own included.
+//! It runs itself under valgrind's callgrind, once for each contender. Only the measuring loop is counted, which
+//! includes the few instructions of the loop itself.
 
 use std::env;
 use std::process::Command;
@@ -28,8 +29,8 @@ fn main() {
             callgrind.arg(env::current_exe().unwrap()).env("FLOEID_CONTENDER", name).output().expect("valgrind");
         let report = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{report}");
-        let count: f64 =
-            report.lines().find_map(|line| line.split_once("Collected : ")?.1.trim().parse().ok()).unwrap();
+        let (_, total) = report.lines().find_map(|line| line.split_once("Collected : ")).unwrap();
+        let count: f64 = total.trim().parse().unwrap();
         println!("| {name} | {:.1} |", count / IDS as f64);
     }
 }

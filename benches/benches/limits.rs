@@ -1,4 +1,5 @@
-//! Life at the cap, latency, borrowing and idling: `cargo bench -p floeid-benches --bench limits`.
+//! Rate and CPU use at the layout's cap, the latency of single calls, a borrowed burst, and an idle ticker:
+//! `cargo bench -p floeid-benches --bench limits`.
 
 use std::hint::black_box;
 use std::sync::atomic::AtomicUsize;
@@ -39,15 +40,23 @@ fn measure(work: impl FnOnce()) -> (f64, f64) {
     (seconds, (cpu() - cpu_before) / seconds)
 }
 
+/// The medians of what [`measure`] gives for five runs of `work`, each on this many threads.
+fn median_of_five(threads: usize, work: impl Fn() + Sync) -> (f64, f64) {
+    let run = |_| measure(|| drop(on_threads(threads, &work)));
+    let (mut seconds, mut cpu): (Vec<_>, Vec<_>) = (0..5).map(run).unzip();
+    (percentile(&mut seconds, 0.5), percentile(&mut cpu, 0.5))
+}
+
+/// Asks for one second's worth of IDs as fast as possible, to see how close to the cap each way of waiting gets.
 fn at_the_cap() {
     println!(
         "| 12 sequence bits | threads | of 4,096,000 a second | of a core | target | |\n|---|--:|--:|--:|---|---|"
     );
     for (wait, threads) in [(Wait::Spin, 1), (Wait::Spin, 8), (Wait::Sleep, 1)] {
         let ids = Generator::builder().node(1).wait(wait).build().unwrap();
-        let one_second = |_| measure(|| drop(on_threads(threads, || issue(&ids, CAP_PER_SECOND / threads))));
-        let (mut seconds, mut cpu): (Vec<_>, Vec<_>) = (0..5).map(one_second).unzip();
-        let (rate, cpu) = (100.0 / percentile(&mut seconds, 0.5), 100.0 * percentile(&mut cpu, 0.5));
+        let (seconds, cores_used) = median_of_five(threads, || issue(&ids, CAP_PER_SECOND / threads));
+        let rate = 100.0 / seconds;
+        let cpu = 100.0 * cores_used;
         let (target, met) = match wait {
             Wait::Sleep => ("99% on 10% of a core", rate >= 99.0 && cpu <= 10.0),
             _ => ("99%", rate >= 99.0),
@@ -56,23 +65,27 @@ fn at_the_cap() {
     }
 }
 
-/// Past the cap on the default layout: every thread leases a node of its own from one store.
+/// Compares one shared generator with one for each thread. The cap holds for each node, so more nodes give more IDs.
 fn a_generator_for_each_core() {
-    let (folder, cores) = (tempfile::tempdir().unwrap(), available_parallelism().unwrap().get());
+    let folder = tempfile::tempdir().unwrap();
+    let cores = available_parallelism().unwrap().get();
     println!("\n| default layout, leased | threads | million IDs a second | of a core |\n|---|--:|--:|--:|");
     let lease = || Generator::builder().store(FileStore::new(&folder)).wait(Wait::Sleep).build().unwrap();
     for (label, threads, generators) in [("shared", cores, 1), ("one each", cores, cores), ("one each", 8, 8)] {
-        let (all, turn) = (Vec::from_iter((0..generators).map(|_| lease())), AtomicUsize::new(0));
+        let all = Vec::from_iter((0..generators).map(|_| lease()));
+        let turn = AtomicUsize::new(0);
         let each = CAP_PER_SECOND * generators / threads;
-        // Relaxed: it only deals out the generators.
-        let one_second =
-            |_| measure(|| drop(on_threads(threads, || issue(&all[turn.fetch_add(1, Relaxed) % generators], each))));
-        let (mut seconds, mut cpu): (Vec<_>, Vec<_>) = (0..5).map(one_second).unzip();
-        let rate = (each * threads) as f64 / percentile(&mut seconds, 0.5) / 1e6;
-        println!("| {label} | {threads} | {rate:.2} | {:.0}% |", 100.0 * percentile(&mut cpu, 0.5));
+        let (seconds, cores_used) = median_of_five(threads, || {
+            // Relaxed is enough, as `turn` only gives each thread the next generator.
+            let ids = &all[turn.fetch_add(1, Relaxed) % generators];
+            issue(ids, each);
+        });
+        let rate = (each * threads) as f64 / seconds / 1e6;
+        println!("| {label} | {threads} | {rate:.2} | {:.0}% |", 100.0 * cores_used);
     }
 }
 
+/// Times each call for a second. The last column is the slowest thread's number of calls, against an even share.
 fn latency() {
     println!("\n| ns per call, timer included | p50 | p99 | p99.9 | slowest thread's share |\n|---|--:|--:|--:|--:|");
     let timer = quanta::Clock::new();
@@ -80,6 +93,7 @@ fn latency() {
         let end = Instant::now() + Duration::from_secs(1);
         let each = on_threads(threads, || {
             let mut samples = Vec::with_capacity(1 << 24);
+            // The OS's clock is read only at every 64th call, so that it hardly disturbs the calls.
             while !samples.len().is_multiple_of(64) || Instant::now() < end {
                 let start = timer.raw();
                 call();
@@ -87,7 +101,8 @@ fn latency() {
             }
             samples
         });
-        let (fewest, mut all) = (each.iter().map(Vec::len).min().unwrap(), each.concat());
+        let fewest = each.iter().map(Vec::len).min().unwrap();
+        let mut all = each.concat();
         let [p50, p99, p999] = [0.5, 0.99, 0.999].map(|share| percentile(&mut all, share));
         let share = 100.0 * (fewest * threads) as f64 / all.len() as f64;
         println!("| {label} | {p50} | {p99} | {p999} | {share:.0}% |");
@@ -101,16 +116,18 @@ fn latency() {
     }
 }
 
-/// A burst of 600 seconds' worth of IDs, all of it within the allowance.
+/// Issues 600 seconds' worth of IDs at once, from a generator that may borrow that much, and from one that has no cap.
 fn borrowing() {
     const BURST: usize = 600 * 8192;
     let layout = Layout::UID_GENERATOR.with_epoch_millis(Layout::DEFAULT.epoch_millis()).unwrap();
-    let (folder, free) = (tempfile::tempdir().unwrap(), uncapped().node(1).build().unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let uncapped_ids = uncapped().node(1).build().unwrap();
     let round = |_| {
         let builder = Generator::builder().layout(layout).store(FileStore::new(&folder));
         let ids = builder.borrow(Duration::from_secs(600)).lease(Duration::from_secs(900)).build().unwrap();
-        let (borrowed, uncapped) = (measure(|| issue(&ids, BURST)).0, measure(|| issue(&free, BURST)).0);
-        (BURST as f64 / borrowed / 1e6, borrowed / uncapped)
+        let (borrowing_seconds, _) = measure(|| issue(&ids, BURST));
+        let (uncapped_seconds, _) = measure(|| issue(&uncapped_ids, BURST));
+        (BURST as f64 / borrowing_seconds / 1e6, borrowing_seconds / uncapped_seconds)
     };
     let (mut rates, mut ratios): (Vec<_>, Vec<_>) = (0..21).map(round).unzip();
     let (rate, ratio) = (percentile(&mut rates, 0.5), percentile(&mut ratios, 0.5));
@@ -121,6 +138,9 @@ fn idle_ticker() {
     let ids = uncapped().node(1).clock(Clock::ticker()).build().unwrap();
     issue(&ids, 1);
     let cpu_percent = |millis| 100.0 * measure(|| sleep(Duration::from_millis(millis))).1;
-    let (awake, _, parked) = (cpu_percent(80), cpu_percent(200), cpu_percent(2000));
+    // The ticker parks after 100 to 200 ms without a call.
+    let awake = cpu_percent(80);
+    sleep(Duration::from_millis(200));
+    let parked = cpu_percent(2000);
     println!("The ticker's CPU: {awake:.2}% of a core while awake, {parked:.3}% once parked.");
 }

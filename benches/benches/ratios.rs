@@ -11,7 +11,7 @@ use floeid_benches::{BATCH, THREADS, contenders, percentile, verdict};
 const ROUNDS: usize = 41;
 const TURN: Duration = Duration::from_millis(20);
 
-/// What, against what, and the highest ratio allowed at each thread count.
+/// Each target is two contenders, and the highest ratio allowed between their costs at each count in `THREADS`.
 const TARGETS: [(&str, &str, [Option<f64>; 3]); 7] = [
     ("floeid", "snowflake_me", [Some(0.25); 3]),
     ("floeid", "counter read + CAS", [Some(1.10), None, None]),
@@ -27,6 +27,7 @@ fn main() {
     let mut turns = Vec::new();
     for threads in THREADS {
         for contender in &contenders {
+            // Find how many IDs fill a turn. Two runs must both be long enough, so that one slow run can't mislead.
             let mut batches = 10;
             while (0..2).any(|_| contender.time(threads, batches * BATCH) < TURN) {
                 batches += batches / 2;
@@ -44,8 +45,11 @@ fn main() {
 
     println!("| ns per ID | 1 thread | 2 threads | 8 threads |\n|---|--:|--:|--:|");
     for contender in &contenders {
-        let cells =
-            THREADS.map(|threads| format!("{:.2}", percentile(&mut nanos[&(contender.name, threads)].clone(), 0.5)));
+        let cells = THREADS.map(|threads| {
+            // A copy, because `percentile` reorders the costs, and the ratios below pair them up by round.
+            let mut costs = nanos[&(contender.name, threads)].clone();
+            format!("{:.2}", percentile(&mut costs, 0.5))
+        });
         println!("| {} | {} |", contender.name, cells.join(" | "));
     }
 
@@ -56,7 +60,8 @@ fn main() {
         println!("| {label} | {} | {ratio:.2} | {limit:.2} | {} |", ours.1, verdict(ratio <= limit));
     };
     for (ours, theirs, limits) in TARGETS {
-        for (threads, limit) in THREADS.into_iter().zip(limits).filter_map(|(threads, limit)| Some((threads, limit?))) {
+        for (threads, limit) in THREADS.into_iter().zip(limits) {
+            let Some(limit) = limit else { continue };
             row(&format!("{ours} / {theirs}"), (ours, threads), (theirs, threads), limit);
         }
     }

@@ -1,4 +1,7 @@
-//! What the generator's benchmarks measure, and how: each contender in its best configuration, on any number of threads.
+//! The contenders that the generator's benchmarks compare, and the loops that time them on any number of threads.
+//!
+//! A *contender* is one way to make IDs, in its fastest configuration. It is floeid with some settings, a *peer*
+//! (another library), or a *baseline*, which does only the work that no generator can avoid.
 
 mod stopwatch;
 mod work;
@@ -21,7 +24,7 @@ pub const THREADS: [usize; 3] = [1, 2, 8];
 /// IDs in a batch. Every count handed to a contender is a multiple of it.
 pub const BATCH: usize = 1000;
 
-/// With 24 sequence bits the cap is 0.06 ns an ID, which binds nobody.
+/// With 24 sequence bits a tick fills up only at 0.06 ns an ID, so no contender ever waits for the next tick.
 const SEQUENCE_BITS: u32 = 24;
 const TIME_BITS: u32 = 37;
 const DAY: Duration = Duration::from_secs(86_400);
@@ -34,13 +37,14 @@ fn unix_time() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap()
 }
 
-/// A builder on the layout whose cap doesn't bind.
+/// A builder with a layout whose ticks never fill up.
 pub fn uncapped() -> GeneratorBuilder {
     let fields = Layout::builder().time_bits(TIME_BITS).node_bits(2).sequence_bits(SEQUENCE_BITS);
     Generator::builder().layout(fields.epoch_millis((unix_time() - DAY).as_millis() as u64).build().unwrap())
 }
 
-/// A contender that makes one ID with `call`. That is written out in both measuring loops, as it would be in a program.
+/// A contender that makes one ID with the expression `call`. The expression is inlined into the measuring loops, as it
+/// would be into a program's own code.
 macro_rules! per_call {
     ($name:expr, $call:expr) => {
         Contender::per_call(
@@ -55,8 +59,9 @@ macro_rules! per_call {
 pub struct Contender {
     /// Its row in the tables.
     pub name: &'static str,
+    /// Makes this many IDs in a tight loop.
     make_ids: Box<dyn Fn(usize) + Sync>,
-    /// Absent for batches.
+    /// Makes a [`Caller`], for timing single calls. A contender that makes batches has none.
     make_caller: Option<Box<dyn Fn() -> Caller + Sync>>,
 }
 
@@ -85,7 +90,7 @@ impl Contender {
         })
     }
 
-    /// A caller for this thread. It panics for a batch.
+    /// A caller for this thread. It panics if the contender makes batches.
     pub fn caller(&self) -> Caller {
         self.make_caller.as_ref().expect("a contender that makes single IDs")()
     }
@@ -97,7 +102,9 @@ impl Contender {
             (self.make_ids)(each);
             (start, Instant::now())
         });
-        spans.iter().map(|span| span.1).max().unwrap() - spans.iter().map(|span| span.0).min().unwrap()
+        let first_start = spans.iter().map(|&(start, _)| start).min().unwrap();
+        let last_end = spans.iter().map(|&(_, end)| end).max().unwrap();
+        last_end - first_start
     }
 }
 
@@ -114,7 +121,8 @@ pub fn on_threads<T: Send>(threads: usize, work: impl Fn() -> T + Sync) -> Vec<T
     })
 }
 
-/// Not inlined, so that each contender's loop is compiled alone.
+/// The measuring loop. It isn't inlined, so that each contender's loop is compiled by itself, and so that the
+/// `instructions` benchmark can find it by name.
 #[inline(never)]
 fn repeat<T>(count: usize, mut call: impl FnMut() -> T) {
     for _ in 0..count {
@@ -122,16 +130,22 @@ fn repeat<T>(count: usize, mut call: impl FnMut() -> T) {
     }
 }
 
-/// Ours, the peers and the floors.
+/// Every contender: floeid's, the peers and the baselines.
 pub fn contenders() -> Vec<Contender> {
-    [floeid(), peers(), floors()].into_iter().flatten().collect()
+    [floeid(), peers(), baselines()].into_iter().flatten().collect()
 }
 
-/// Those with these names, in this order, and last the stopwatch with nothing to time.
+/// The contenders with these names, in this order. One more follows them, which does nothing, and so shows the time
+/// that the stopwatch itself takes.
 pub fn contenders_named(names: &[&str]) -> Vec<Contender> {
     let mut all = contenders();
-    let mut take = |name: &&str| all.swap_remove(all.iter().position(|one| one.name == *name).expect("a contender"));
-    names.iter().map(&mut take).chain([per_call!("the stopwatch alone", ())]).collect()
+    let mut chosen = Vec::new();
+    for &name in names {
+        let index = all.iter().position(|contender| contender.name == name).expect("a contender");
+        chosen.push(all.swap_remove(index));
+    }
+    chosen.push(per_call!("the stopwatch alone", ()));
+    chosen
 }
 
 fn floeid() -> Vec<Contender> {
@@ -148,12 +162,14 @@ fn floeid() -> Vec<Contender> {
             move || local.next_id().unwrap()
         })
     };
-    let (batches, folder) = (fixed(Clock::system()), tempfile::tempdir().unwrap());
+    let batches = fixed(Clock::system());
+    let folder = tempfile::tempdir().unwrap();
     let leased = shared("floeid leased", uncapped().store(FileStore::new(&folder)).build().unwrap());
     vec![
         shared("floeid", fixed(Clock::system())),
         Contender::new(leased.name, move |count| {
-            let _outlives_the_generator = &folder;
+            // The closure owns the folder, so that the store isn't deleted while the generator is in use.
+            let _store_folder = &folder;
             (leased.make_ids)(count);
         }),
         shared("floeid ticker", fixed(Clock::ticker())),
@@ -198,8 +214,9 @@ fn peers() -> Vec<Contender> {
     ]
 }
 
-/// The least that a generator of each kind must do. They don't back off, so only their one-thread figures are floors.
-fn floors() -> Vec<Contender> {
+/// The least that a generator must do: one CAS, and for the default clock a read of the CPU's counter too. These don't
+/// pause after a lost CAS as floeid does, so they are lower bounds only on one thread.
+fn baselines() -> Vec<Contender> {
     fn add_by_cas(word: &AtomicU64) -> u64 {
         word.fetch_update(Relaxed, Relaxed, |last| Some(last + 1)).unwrap()
     }
@@ -219,7 +236,7 @@ pub fn percentile(samples: &mut [f64], share: f64) -> f64 {
     *samples.select_nth_unstable_by(rank, f64::total_cmp).1
 }
 
-/// The word for the table.
+/// What a table says of a target that was met or missed.
 pub fn verdict(met: bool) -> &'static str {
     if met { "met" } else { "MISSED" }
 }

@@ -1,4 +1,6 @@
-//! Times single calls with the CPU's counter. The OS's clock would warm up the very code that some contenders run.
+//! Times single calls with the CPU's counter, in its own units, which are called *counts* here.
+//!
+//! Timing with the OS's clock would bring that clock's code into the cache, and so favour the contenders that read it.
 
 use std::hint::black_box;
 
@@ -7,7 +9,7 @@ use std::hint::black_box;
 pub struct Stopwatch(quanta::Clock);
 
 impl Stopwatch {
-    /// The counts that `call` takes, with the stopwatch's own.
+    /// The counts that `call` takes, including those that the stopwatch itself takes.
     #[inline(always)]
     pub fn time<T>(&self, call: impl FnOnce() -> T) -> u64 {
         let start = self.now();
@@ -40,12 +42,13 @@ fn wait_for_earlier_instructions() {
     }
 }
 
-/// The times of many calls.
+/// The times of many calls, in counts.
 #[derive(Clone, Default)]
 pub struct Samples(pub Vec<u64>);
 
 impl Samples {
-    /// In nanoseconds. Some counters move in steps of 10 ns, so this is the mean of the middle half of the samples.
+    /// The typical time in nanoseconds. Some counters move in steps of 10 ns, which would make a true median too
+    /// coarse. So this is the mean of the middle half of the samples.
     pub fn median(&mut self, stopwatch: &Stopwatch) -> f64 {
         self.0.sort_unstable();
         let middle = &self.0[self.0.len() / 4..self.0.len() - self.0.len() / 4];
@@ -55,6 +58,7 @@ impl Samples {
     /// The nanoseconds within which `share` of the calls ended.
     pub fn percentile(&mut self, share: f64, stopwatch: &Stopwatch) -> f64 {
         self.0.sort_unstable();
-        self.0[((self.0.len() - 1) as f64 * share) as usize] as f64 / stopwatch.frequency()
+        let rank = ((self.0.len() - 1) as f64 * share) as usize;
+        self.0[rank] as f64 / stopwatch.frequency()
     }
 }

@@ -1,4 +1,5 @@
-//! What a service does between two IDs. It pushes the generator's code and data out of the nearest caches.
+//! A stand-in for what a program does between two IDs. It pushes the generator's code and data out of the nearest
+//! caches.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -8,6 +9,7 @@ use std::time::{Duration, Instant};
 
 const ACCOUNTS: u32 = 20_000;
 
+/// How long a step takes on this machine.
 static ONE_STEP: LazyLock<Duration> = LazyLock::new(|| {
     const STEPS: u32 = 200_000;
     let mut work = Work::default();
@@ -30,10 +32,13 @@ impl Default for Work {
 }
 
 impl Work {
-    /// Works for `time` on average, and up to half more or less, so that threads don't fall into step. It reads no clock.
+    /// Works for `time` on average. Each run is up to half longer or shorter, so that threads don't settle into one
+    /// rhythm. It counts steps, since reading a clock would bring the clock's code into the cache.
     pub fn run(&mut self, time: Duration) {
-        let steps = time.div_duration_f64(*ONE_STEP) * (0.5 + self.random.f64()) + self.random.f64();
-        (0..steps as u64).for_each(|_| self.step());
+        let exact_steps = time.div_duration_f64(*ONE_STEP) * (0.5 + self.random.f64());
+        // Rounding up or down at random keeps the average right, even for a time that is shorter than one step.
+        let steps = (exact_steps + self.random.f64()) as u64;
+        (0..steps).for_each(|_| self.step());
     }
 
     fn step(&mut self) {
