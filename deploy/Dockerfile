@@ -9,7 +9,8 @@ FROM debian:bookworm-slim
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates && rm -rf /var/lib/apt/lists/*
 COPY --from=build /usr/local/bin/floeid /usr/local/bin/floeid
 USER 65532:65532
-# Never the program's own default, a local folder: every container would have one of its own, and so take node 0.
+# The program's own default store is a local folder. Each container would have its own, so all of them would take node 0
+# and issue the same IDs.
 ENV FLOEID_STORE=k8s:
 EXPOSE 8080
 ENTRYPOINT ["floeid"]

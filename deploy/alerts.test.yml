@@ -1,4 +1,4 @@
-# Each test has a server `bad` that must raise the alert, and a server `good`, close to it, that must not.
+# Each test has a server `bad` that must raise the alert, and a server `good`, with similar metrics, that must not.
 rule_files: [alerts.yml]
 tests:
   - name: a server that stops answering, but no other program

@@ -19,7 +19,7 @@ groups:
           summary: "{{ $labels.instance }} can't issue Snowflake IDs. Its status page says why."
 
       - alert: FloeidNodeShared
-        # Servers whose labels differ only in `instance` and `pod` are taken for one service.
+        # The rule assumes that servers whose labels differ only in `instance` and `pod` belong to one service.
         expr: count_values without (instance, pod) ("floeid_node", floeid_node) > 1
         for: 2m
         labels: {severity: critical}
@@ -33,7 +33,7 @@ groups:
           summary: "The store of {{ $labels.instance }} lost writes. Look for a failover, a restore or a flush."
 
       - alert: FloeidRefusesRequests
-        # The other codes are the client's fault.
+        # The codes that are left out here are the client's fault.
         expr: rate(floeid_refusals_total{code!~"abandoned|bad_request|method_not_allowed|not_found|segments_off|unauthorized|unknown_tag"}[2m]) > 0
         for: 5m
         labels: {severity: critical}
@@ -41,7 +41,7 @@ groups:
           summary: "{{ $labels.instance }} keeps refusing requests with {{ $labels.code }}."
 
       - alert: FloeidRenewalsFail
-        # A restart of the store costs a few tries, which is what the lease is there for.
+        # A few renewals fail at any restart of the store, and the lease covers that. So only lasting failures count.
         expr: increase(floeid_failed_renewals_total[2m]) > 0
         for: 5m
         labels: {severity: warning}
@@ -49,7 +49,7 @@ groups:
           summary: "{{ $labels.instance }} keeps failing to renew its lease. Check the store, and the clocks."
 
       - alert: FloeidLeaseRunsOut
-        # A lease is renewed when a third of it has passed.
+        # A lease is renewed when a third of it has passed, so less than half is left only if renewals fail.
         expr: floeid_lease_left_seconds < floeid_lease_length_seconds / 2 and floeid_ready == 1
         for: 1m
         labels: {severity: warning}

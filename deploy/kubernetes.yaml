@@ -48,9 +48,9 @@ spec:
       annotations: {prometheus.io/scrape: "true", prometheus.io/port: "9090"}
     spec:
       serviceAccountName: floeid
-      # Otherwise the Service above would add variables that look like floeid's own.
+      # Otherwise Kubernetes would set FLOEID_ variables for the Service above, which look like floeid's own settings.
       enableServiceLinks: false
-      # The drain delay, and 15 s for the last requests and the node's release.
+      # This covers the drain delay of 10 s, and 15 s more for the last requests and the node's release.
       terminationGracePeriodSeconds: 25
       securityContext:
         runAsNonRoot: true
@@ -70,7 +70,7 @@ spec:
             - --status-listen=0.0.0.0:9090
             - --wait-for-store
             - --drain-delay=10s
-            # IDs go on for 40 s at least while the API server is away, as during its upgrade.
+            # The lease is renewed every 20 s, so IDs go on for at least 40 s while the API server is down.
             - --lease=60s
           env:
             - {name: FLOEID_STORE, value: "k8s:"}
@@ -86,7 +86,8 @@ spec:
             httpGet: {path: /readyz, port: status}
             periodSeconds: 2
             failureThreshold: 2
-          # Not /readyz: a server recovers from a store's outage by itself, and a restart can't help it.
+          # This doesn't use /readyz, which fails in a long outage of the store. A restart wouldn't help, and the server
+          # recovers by itself.
           livenessProbe:
             httpGet: {path: /healthz, port: status}
             timeoutSeconds: 5

@@ -13,14 +13,16 @@ fn new_id() -> Result<Id, Error> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    // Built here and not on first use, so that a wrong setting stops the start and not a request.
+    // The generator is built here and not on first use, so that a wrong setting fails at startup and not in a request.
     let generator = Generator::new(7)?;
     let ids = IDS.get_or_init(|| generator);
 
-    for thread in [(); 4].map(|()| thread::spawn(new_id)) {
+    let threads: Vec<_> = (0..4).map(|_| thread::spawn(new_id)).collect();
+    for thread in threads {
         println!("{}", thread.join().expect("the thread doesn't panic")?);
     }
 
-    // A static is never dropped. With a store, this is what frees the node before its lease ends.
+    // A static is never dropped. So a generator with a store must be closed, or its node stays taken until its lease
+    // ends.
     Ok(ids.close()?)
 }

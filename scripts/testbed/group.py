@@ -30,23 +30,28 @@ class Group:
         self.servers: list[Server] = []
 
     def add(self, kind: str) -> str:
-        """Launches a server of this kind, and returns its URL."""
+        """Launches a server of this kind, and returns its URL. `start` waits until it is up."""
         added: Sequence[Server]
         if kind in ("zookeeper", "ensemble"):
-            added = members = [ZooKeeper(self.folder) for _ in range(3 if kind == "ensemble" else 1)]
+            members = [ZooKeeper(self.folder) for _ in range(3 if kind == "ensemble" else 1)]
+            added = members
             for member in members:
                 member.configure(members)
             url = "zk://" + ",".join(f"{HOST}:{member.port}" for member in members)
         elif kind == "secure-zookeeper":
-            added = [secure := SecureZooKeeper(self.folder)]
+            secure = SecureZooKeeper(self.folder)
+            added = [secure]
             secure.configure([secure])
             files = f"sslrootcert={self.folder}/ca.pem&sslcert={self.folder}/server.pem&sslkey={self.folder}/server.key"
             url = f"zks://{HOST}:{secure.secure_port}?{files}"
         elif kind in REDIS_KINDS:
-            added = [redis := REDIS_KINDS[kind](self.folder)]
+            redis = REDIS_KINDS[kind](self.folder)
+            added = [redis]
             url = redis.url()
         elif kind == "kubernetes":
-            added = [etcd := Etcd(self.folder), api := ApiServer(self.folder, etcd)]
+            etcd = Etcd(self.folder)
+            api = ApiServer(self.folder, etcd)
+            added = [etcd, api]
             url = api.url()
         elif kind in POSTGRES_KINDS:
             added = [POSTGRES_KINDS[kind](self.folder)]
@@ -60,9 +65,10 @@ class Group:
         return url
 
     def add_pooler(self, mode: str) -> str:
-        """Adds a PgBouncer before the group's PostgreSQL, and returns its URL."""
+        """Adds a PgBouncer in front of the group's PostgreSQL, and returns its URL."""
         postgres = next(server for server in self.servers if isinstance(server, Postgres))
-        self.servers.append(pooler := PgBouncer(self.folder, postgres, mode))
+        pooler = PgBouncer(self.folder, postgres, mode)
+        self.servers.append(pooler)
         return f"postgres://{USER}:{PASSWORD}@{HOST}:{pooler.port}/postgres"
 
     def limit_connections(self) -> None:
@@ -77,13 +83,14 @@ class Group:
                 server.set_clock(offset)
 
     def start(self) -> None:
+        """Launches each server that isn't running, and waits until all are up."""
         for server in self.servers:
             server.launch()
         for server in self.servers:
             wait_until(server.is_up, f"{server.folder.name} to start")
 
     def crash(self) -> None:
-        """Of an ensemble, only the leader."""
+        """Crashes every server. In a ZooKeeper ensemble it crashes only the leader."""
         members = [server for server in self.servers if isinstance(server, ZooKeeper)]
 
         def leaders() -> list[Server]:
@@ -99,16 +106,19 @@ class Group:
 
 @contextlib.contextmanager
 def temporary_group() -> Iterator[Group]:
+    """An empty group in a new folder. At the end of the block, or at a signal, its servers and the folder go."""
     install()
     for number in STOP_SIGNALS:
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     with tempfile.TemporaryDirectory(prefix="floeid-servers-") as name:
         group = Group(Path(name))
+        # PostgreSQL may run as another user, who must be able to reach its own folder inside this one.
         group.folder.chmod(0o711)
         make_certificates(group.folder)
         try:
             yield group
         finally:
+            # A second signal must not interrupt the clean-up, and leave servers running.
             for number in STOP_SIGNALS:
                 signal.signal(number, signal.SIG_IGN)
             for server in group.servers:

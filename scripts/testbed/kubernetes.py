@@ -62,6 +62,7 @@ class ApiServer(Server):
         return f"k8s://{NAMESPACE}?kubeconfig={self.folder}/user"
 
     def serves(self) -> bool:
+        """Whether the user can list Lease objects. On the way, it creates the namespace and the user's role."""
         roles = f"/apis/{RBAC}/v1/namespaces/{NAMESPACE}"
         rule = {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "list", "create", "update"]}
         binding = {"roleRef": {"kind": "Role", "name": NAMESPACE}, "subjects": [{"kind": "User", "name": USER}]}
@@ -74,7 +75,7 @@ class ApiServer(Server):
         )
 
     def ask(self, path: str, create: Mapping[str, object] | None = None, token: str = ADMIN_TOKEN) -> bool:
-        """Whether the path can be read, or the object has been created now or earlier."""
+        """Reads the path, or with `create` posts that object to it. True on success, or if the object exists."""
         body = None if create is None else json.dumps({"metadata": {"name": NAMESPACE}, **create}).encode()
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         tls = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.folder.parent / "ca.pem"))

@@ -24,6 +24,7 @@ MOST_CONNECTIONS = 2200
 IS_ROOT = os.geteuid() == 0
 # Where the servers that Debian lacks are installed, from conda-forge.
 CONDA_PREFIX = Path(__file__).resolve().parents[2] / "target" / "servers"
+# Each package, with the program that shows it to be installed.
 CONDA_PACKAGES = {"kubernetes-server=1.34": "kube-apiserver", "kubernetes-client=1.34": "kubectl", "valkey-server": "valkey-server"}
 
 
@@ -62,7 +63,11 @@ def install_from_debian() -> None:
 
 
 def free_port() -> int:
-    """Below the ports of outgoing connections, one of which could take a crashed server's port."""
+    """A port that nothing listens on.
+
+    It lies below the range that the kernel uses for outgoing connections. In that range, a connection could take a
+    crashed server's port before the server comes back.
+    """
     while True:
         port = random.randrange(10_000, 32_000)
         with socket.socket() as probe, contextlib.suppress(OSError):
@@ -71,6 +76,7 @@ def free_port() -> int:
 
 
 def call(*command: object, **options: Any) -> None:
+    """Runs a command quietly. If that fails, this script exits with the command's output."""
     words = [str(word) for word in command]
     done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False, **options)
     if done.returncode:
@@ -94,6 +100,7 @@ def libfaketime() -> str:
 
 
 def make_certificates(folder: Path) -> None:
+    """Makes an authority, a server's certificate signed by it, and a second authority that has signed nothing."""
     # Dated a day back, for the tests that set one process's clock behind.
     yesterday = ["env", f"LD_PRELOAD={libfaketime()}", "FAKETIME=-1d"]
     new = yesterday + "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30".split()

@@ -10,7 +10,8 @@ from .server import Server
 
 
 class Postgres(Server):
-    # Ends the backends too, with no checkpoint and no flush: the next start is a crash recovery.
+    # Unlike SIGKILL, this also ends PostgreSQL's child processes at once. They write no checkpoint, so the next start
+    # is a recovery from a crash.
     crash_signal = signal.SIGQUIT
 
     def __init__(self, parent: Path) -> None:
@@ -37,7 +38,7 @@ class Postgres(Server):
 
 
 class PostgresWithClock(Postgres):
-    """Its clock can be set, through libfaketime. The machine's own is left alone."""
+    """A PostgreSQL whose clock can be set, through libfaketime. The machine's own clock is left alone."""
 
     def __init__(self, parent: Path) -> None:
         super().__init__(parent)
@@ -58,7 +59,7 @@ class PostgresWithClock(Postgres):
 
 
 class PgBouncer(Server):
-    """With its stock settings, apart from the mode."""
+    """A PgBouncer with its default settings, apart from the pooling mode."""
 
     def __init__(self, parent: Path, postgres: Postgres, mode: str) -> None:
         super().__init__(parent)
@@ -72,5 +73,6 @@ class PgBouncer(Server):
         return [str(find("pgbouncer")), "pgbouncer.ini"]
 
     def serves(self) -> bool:
+        # PostgreSQL's SSLRequest message. It needs no login, and a PgBouncer without TLS answers it with N.
         asks_for_tls = bytes.fromhex("0000000804d2162f")
         return self.exchange(asks_for_tls, 1) == b"N"

@@ -1,4 +1,4 @@
-"""Redis and Valkey, with nothing kept on disk, and the two modes that floeid refuses."""
+"""Redis and Valkey, with nothing kept on disk. Redis Cluster and Sentinel are here to test that floeid refuses them."""
 
 from pathlib import Path
 

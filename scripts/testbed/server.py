@@ -26,9 +26,11 @@ class Server:
         self.environment = dict(os.environ)
 
     def command(self) -> list[str]:
+        """The command line that runs the server in the foreground, from its own folder."""
         raise NotImplementedError
 
     def serves(self) -> bool:
+        """Whether the server is ready for clients."""
         raise NotImplementedError
 
     def exchange(self, request: bytes, length: int) -> bytes:
@@ -46,6 +48,7 @@ class Server:
                 self.process = subprocess.Popen(self.command(), cwd=self.folder, env=self.environment, **options)
 
     def is_up(self) -> bool:
+        """Like `serves`, but if the server's process has ended, this script exits with the server's log."""
         if self.process is None or self.process.poll() is not None:
             sys.exit(f"servers: {self.folder.name} ended:\n{(self.folder / 'log').read_text(errors='replace')}")
         return self.serves()

@@ -42,7 +42,7 @@ class ZooKeeper(Server):
 
 
 class SecureZooKeeper(ZooKeeper):
-    """Has a second port, for clients with TLS and a certificate."""
+    """A ZooKeeper with a second port, for clients with TLS and a certificate."""
 
     def __init__(self, parent: Path) -> None:
         super().__init__(parent)
@@ -60,6 +60,6 @@ class SecureZooKeeper(ZooKeeper):
             file.writelines(f"\n{setting}" for setting in settings.split())
 
     def command(self) -> list[str]:
-        # Debian's jar doesn't name all the parts of Netty that TLS needs.
+        # The class path in Debian's ZooKeeper jar lacks some parts of Netty that TLS needs.
         class_path = ":".join([ZOOKEEPER_JAR, *sorted(glob.glob("/usr/share/java/netty-*.jar"))])
         return [class_path if word == ZOOKEEPER_JAR else word for word in super().command()]

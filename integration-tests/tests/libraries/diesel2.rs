@@ -1,4 +1,4 @@
-//! Diesel, on a backend that copies a value's bytes and on one that borrows it.
+//! Diesel on PostgreSQL, whose backend copies a bound value's bytes, and on SQLite, whose backend borrows the value.
 
 use diesel::prelude::*;
 use diesel::sql_types::{Array, BigInt};
@@ -21,7 +21,7 @@ struct Order {
     buyer: Option<UserId>,
 }
 
-/// A macro, because the two connections share no bounds short enough to write.
+/// This is a macro because a function for both connection types would need a very long list of trait bounds.
 macro_rules! check_database {
     ($db:ident) => {
         diesel::sql_query(CREATE_ORDERS).execute($db).unwrap();

@@ -13,9 +13,9 @@ use std::io::Write;
 
 use floeid::{Id, TypedId};
 
-/// It implements no trait, as a typed ID must ask for none.
+/// A label that implements no trait, to show that `TypedId` requires none.
 pub struct User;
-/// Public, as SeaORM's models are.
+/// It is public because SeaORM's models, which have fields of this type, must be public.
 pub type UserId = TypedId<User>;
 
 /// The lowest ID, one that a float would round, and the highest that a `BIGINT` holds.
@@ -26,24 +26,25 @@ const NEGATIVE_ERROR: &str = "-1 is negative";
 
 const CREATE_ORDERS: &str = "CREATE TEMPORARY TABLE orders (id BIGINT PRIMARY KEY, buyer BIGINT)";
 
-/// Each of [`IDS`] with a buyer whose ID is another number, or with none.
+/// One row for each of [`IDS`]. A buyer's ID differs from the row's own, so that swapped columns would show.
 fn orders() -> Vec<(Id, Option<UserId>)> {
     vec![(IDS[0], Some(IDS[2].into())), (IDS[1], None), (IDS[2], Some(IDS[1].into()))]
 }
 
-/// A variable that `scripts/servers` sets. Without it the test fails under `CI=true`, and is skipped aloud elsewhere.
+/// A server's URL, from a variable that `scripts/servers` sets. If that is missing, the test fails under `CI=true`, and
+/// otherwise prints that it was skipped.
 fn server(variable: &str) -> Option<String> {
     let url = std::env::var(variable).ok().filter(|url| !url.is_empty());
     if url.is_none() {
         let reason = format!("{variable} isn't set; use `scripts/servers run -- cargo test`");
         assert!(std::env::var("CI").as_deref() != Ok("true"), "{reason}");
-        // Not `eprintln!`, which the test harness captures.
+        // The test harness would capture and hide the output of `eprintln!`.
         let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", std::thread::current().name().unwrap_or("a test"));
     }
     url
 }
 
-/// Requires an error that says `words`, itself or in one of its causes.
+/// Requires an error with `words` in its message, or in the message of one of its causes.
 #[track_caller]
 fn assert_fails<T: Debug>(outcome: Result<T, impl std::error::Error + 'static>, words: &str) {
     let error = outcome.unwrap_err();

@@ -1,4 +1,4 @@
-//! postgres-types, through tokio-postgres.
+//! The traits of postgres-types, tested through tokio-postgres.
 
 use floeid::Id;
 use tokio_postgres::NoTls;

@@ -36,7 +36,8 @@ async fn all(db: &DatabaseConnection) -> Result<Vec<order::Model>, DbErr> {
     order::Entity::find().order_by_asc(order::Column::Id).all(db).await
 }
 
-/// Returns the outcome of inserting an ID that fits no `BIGINT`.
+/// Runs the checks that hold on every database. Returns the outcome of inserting an ID that fits no `BIGINT`, as each
+/// database refuses that in its own words.
 async fn check_database(url: &str) -> Result<u64, DbErr> {
     let mut options = ConnectOptions::new(url);
     // A temporary table belongs to one connection.
@@ -56,7 +57,7 @@ async fn check_database(url: &str) -> Result<u64, DbErr> {
     let among = order::Entity::find().filter(order::Column::Receipt.is_in([IDS[2], Id::from(5)]));
     assert_eq!(among.all(db).await.unwrap(), rows[2..]);
 
-    // Whether or not it is an error, the ID must not be taken for its neighbour, or for 0.
+    // Looking for an ID that is too large may be an error. It must never find the row of the next lower ID, or of 0.
     let found = order::Entity::find_by_id(TOO_LARGE).one(db).await;
     assert_eq!(found.ok().flatten(), None);
 

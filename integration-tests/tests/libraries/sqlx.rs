@@ -1,10 +1,11 @@
-//! Both versions of sqlx on PostgreSQL, with arrays. floeid-cluster's tests put 0.9 on the other databases.
+//! Both versions of sqlx on PostgreSQL, with arrays. floeid-cluster's tests cover sqlx 0.9 on the other databases.
 
 use floeid::Id;
 
 use super::{CREATE_ORDERS, IDS, NEGATIVE_ERROR, TOO_LARGE, TOO_LARGE_ERROR, UserId, assert_fails, orders, server};
 
-/// A macro, because the two versions have the same names and share no trait.
+/// This is a macro because the two versions of sqlx share no trait. They do have the same names, which each test
+/// imports.
 macro_rules! check_postgres {
     () => {
         let Some(url) = server("FLOEID_TEST_POSTGRES") else { return };
