@@ -1,18 +1,12 @@
-//! The node, and running the script more than once.
+//! Which node the PostgreSQL script gets, who may call its functions, and what running it again does.
 
 use floeid::Layout;
 
 use super::*;
-use crate::support::{limited_user, try_execute};
+use crate::support::limited_user;
 
 fn node_of(id: u64) -> u64 {
     Layout::DEFAULT.decode(id).node()
-}
-
-#[track_caller]
-fn assert_refused(url: &str, script: &str, cause: &str) {
-    let error = try_execute(url, script).unwrap_err().to_string();
-    assert!(error.contains(cause), "{error}");
 }
 
 #[test]

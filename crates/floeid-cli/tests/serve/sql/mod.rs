@@ -2,10 +2,11 @@
 
 mod installing;
 mod never_twice;
+mod stored;
 mod times;
 
 use crate::server::Home;
-use crate::support::{Server, execute, fresh_database, select_number, unique_name};
+use crate::support::{Server, execute, fresh_database, select_number, try_execute, unique_name};
 
 /// A database with `floeid_next()`, and a table `ids` that has no key, so that it would show a repeat.
 struct Database {
@@ -51,6 +52,12 @@ impl Database {
         assert!(count >= rows, "only {count} rows");
         assert_eq!(select_number(&self.url, "SELECT count(DISTINCT id) FROM ids"), count);
     }
+}
+
+#[track_caller]
+fn assert_refused(url: &str, script: &str, cause: &str) {
+    let error = try_execute(url, script).unwrap_err().to_string();
+    assert!(error.contains(cause), "{error}");
 }
 
 fn insert(rows: u64) -> String {
