@@ -1,4 +1,5 @@
-//! Times, durations and node ranges: what is accepted means the same when written out in full.
+//! The times, durations and node ranges that flags take. A value that is accepted must mean the same when it is
+//! written out in its fullest form and parsed again.
 
 #![no_main]
 
@@ -10,10 +11,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     for text in [text.to_owned(), format!("2026-03-01{text}")] {
         let millis = values::unix_millis(&text).ok();
         assert_eq!(values::time_since_1970(&text).ok(), millis.and_then(|millis| millis.try_into().ok()));
-        if let Some(time) =
-            millis.filter(|&millis| millis >= 0).and_then(|ms| jiff::Timestamp::from_millisecond(ms).ok())
+        if let Some(millis @ 0..) = millis
+            && let Ok(time) = jiff::Timestamp::from_millisecond(millis)
         {
-            assert_eq!(values::unix_millis(&time.to_string()).ok(), millis);
+            assert_eq!(values::unix_millis(&time.to_string()), Ok(millis));
         }
     }
     if let Ok(length) = values::duration(text) {

@@ -1,7 +1,10 @@
-//! The reader behind `floeid decode`: lines don't depend on how the bytes arrive, and no ID is made up or dropped.
+//! The lists that `floeid decode` reads: lines don't depend on how the bytes arrive, and no ID is made up or dropped.
 
 #![no_main]
+#![allow(dead_code, reason = "the command uses more of these files")]
 
+#[path = "../../crates/floeid-cli/src/input/decoration.rs"]
+mod decoration;
 #[path = "../../crates/floeid-cli/src/input/lines.rs"]
 mod lines;
 #[path = "../../crates/floeid-cli/src/input/list.rs"]
@@ -12,9 +15,11 @@ use std::io::Read;
 use floeid::Encoding;
 use list::Item;
 
-/// The lines, and the bytes that they and their endings add up to.
+/// The lines, and the input as put together again from the lines and the endings between them.
 fn read_lines(input: impl Read) -> (Vec<String>, Vec<u8>) {
-    let (mut reader, mut found, mut copy) = (lines::Lines::new(input), Vec::new(), Vec::new());
+    let mut reader = lines::Lines::new(input);
+    let mut found = Vec::new();
+    let mut copy = Vec::new();
     let mut keep = |line: lines::Line<'_>| {
         found.push(line.text().expect("inputs are below the limit").into_owned());
         assert_eq!(line.number, found.len() as u64);
@@ -30,6 +35,7 @@ fn check_line(line: &str) {
         list::read(line, encoding, |item| items.push(item));
         items
     };
+    // No message may pass a control code from the input on to the terminal.
     for &encoding in Encoding::ALL {
         let mut messages = items(encoding).into_iter().filter_map(Result::err);
         assert!(messages.all(|message| !message.contains(char::is_control)));
@@ -47,6 +53,7 @@ libfuzzer_sys::fuzz_target!(|input: (u8, &[u8])| {
     let (cut, bytes) = input;
     let (head, tail) = bytes.split_at(usize::from(cut).min(bytes.len()));
     let (found, copy) = read_lines(head.chain(tail));
+    // Only the last line's ending is missing from the copy.
     assert!(matches!(bytes.strip_prefix(&copy[..]), Some(b"" | b"\n" | b"\r" | b"\r\n")));
     read_lines(lines::without_utf16(bytes).unwrap());
 

@@ -1,4 +1,5 @@
-//! The times in a backfill's rows: what is accepted means the same when written out in full, whatever row came before.
+//! The times in a backfill's rows. A time that is accepted must mean the same when it is written out in RFC 3339, and
+//! an earlier row may get it refused but must never change its meaning.
 
 #![no_main]
 #![allow(dead_code, reason = "the command uses more of these files")]

@@ -19,7 +19,7 @@ const LEAST_MILLIONS_A_SECOND: f64 = 5.0;
 const LEAST_SPEEDUP: f64 = 2.0;
 const MOST_BYTES_AN_ID: f64 = 12.0;
 
-/// `count` IDs and one more, which repeats the first.
+/// Writes `count` different IDs and one more, which repeats the first.
 fn write_export(path: &Path, count: u64, shuffled: bool) {
     let mut order: Vec<u32> = (0..count as u32).collect();
     if shuffled {
@@ -50,8 +50,9 @@ fn main() {
             sort.env("LC_ALL", "C").args(["-c", r#"sort "$0" | uniq -d"#]).arg(export.path());
             let (sort_seconds, _) = measure(&mut sort, &repeated);
 
-            let (rate, speedup, size) =
-                (millions as f64 / seconds, sort_seconds / seconds, bytes / 1e6 / millions as f64);
+            let rate = millions as f64 / seconds;
+            let speedup = sort_seconds / seconds;
+            let size = bytes / 1e6 / millions as f64;
             let is_met = rate >= LEAST_MILLIONS_A_SECOND && speedup >= LEAST_SPEEDUP && size <= MOST_BYTES_AN_ID;
             let (name, verdict) = (format!("{millions}, {order}"), if is_met { "met" } else { "MISSED" });
             println!("{name:22}{rate:>14.1}{speedup:>14.1}{size:>14.1}  {verdict}");

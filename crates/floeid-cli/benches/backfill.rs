@@ -35,7 +35,8 @@ fn main() {
     let export = folder.path().join("rows.csv");
     println!("{:32}{:>14}{:>14}", "million rows, times from", "million a s", "peak MB");
     for &millions in if asked.is_empty() { &DEFAULT_MILLIONS[..] } else { &asked } {
-        for (source, spelling) in &SPELLINGS[..if millions > MOST_MILLIONS_FROM_A_SPREADSHEET { 1 } else { 2 }] {
+        let spellings = if millions > MOST_MILLIONS_FROM_A_SPREADSHEET { &SPELLINGS[..1] } else { &SPELLINGS[..] };
+        for (source, spelling) in spellings {
             let rows = millions * 1_000_000;
             write_export(&export, rows, spelling);
             let script =

@@ -41,5 +41,5 @@ fn main() {
     let (decoded, generated) = (0..ROUNDS).map(|_| (decode(), rate(&mut floeid(&generate)))).unzip();
     println!("{:24}{:>8}{:>8}{:>7}", "million lines a second", "median", "target", "ratio");
     report("decode --json", decoded, 1.0);
-    report("gen (99% of its ceiling)", generated, 0.99 * 4.096);
+    report("gen (99% of its cap)", generated, 0.99 * 4.096);
 }

@@ -1,4 +1,6 @@
-//! How a command fails: cause and cure on stderr, then exit status 1, or 2 for wrong usage.
+//! Turns a command's error into a message on stderr and an exit status: 1 for a failure, or 2 for wrong usage.
+//!
+//! Throughout this crate, a message names the cause and then the *cure*: what the user can do about it.
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
@@ -6,11 +8,15 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
+use floeid::store::{StoreError, StoreErrorKind};
+use floeid::{BuildError, BuildErrorKind};
 
-/// A failure that is not the plain kind, which prints its message and exits with 1.
+/// The errors that [`report`] treats specially. Any other error is printed, and gives exit status 1.
 #[derive(Debug)]
 enum Special {
+    /// Printed, with exit status 2.
     Usage(String),
+    /// Not printed, with this exit status.
     Silent(ExitCode),
 }
 
@@ -30,12 +36,28 @@ pub fn usage(message: impl Display) -> anyhow::Error {
     Special::Usage(message.to_string()).into()
 }
 
+/// A store's error. One about a URL or another argument that can't be used counts as wrong usage.
+pub fn from_store(error: StoreError) -> anyhow::Error {
+    if error.kind() == StoreErrorKind::InvalidInput { usage(error) } else { error.into() }
+}
+
+/// A generator couldn't be built. An invalid setting counts as wrong usage.
+pub fn from_build(error: BuildError) -> anyhow::Error {
+    if error.kind() == BuildErrorKind::InvalidSetting {
+        return usage(error);
+    }
+    match error.store_error() {
+        Some(cause) => from_store(cause.clone()),
+        None => error.into(),
+    }
+}
+
 /// The command failed, and has already said why.
 pub fn already_reported() -> anyhow::Error {
     Special::Silent(ExitCode::FAILURE).into()
 }
 
-/// A write to stdout failed. A reader that left, as `head` does, has all it wants: that ends the command quietly.
+/// A write to stdout failed. If the reader closed the pipe, as `head` does, the command ends quietly with status 0.
 pub fn output(error: io::Error) -> anyhow::Error {
     match error.kind() {
         io::ErrorKind::BrokenPipe => Special::Silent(ExitCode::SUCCESS).into(),
@@ -70,6 +92,7 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     ExitCode::from(status)
 }
 
+/// clap's messages quote the argument at fault, so any that may hold a password gets a message of our own.
 fn report_from_clap(error: &clap::Error) -> ExitCode {
     let quoted = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
     let may_hold_password = |kind| ["://", "@", "password="].iter().any(|sign| quoted(kind).contains(sign));
@@ -87,7 +110,8 @@ fn report_from_clap(error: &clap::Error) -> ExitCode {
     ExitCode::from(if error.use_stderr() { 2 } else { 0 })
 }
 
-/// clap names a flag even where the value came from the flag's variable, which the user may have forgotten.
+/// clap blames a flag even if the value came from the flag's environment variable. The user may have forgotten that the
+/// variable is set, so this names it.
 fn name_variables_behind(flags: &str) {
     for flag in flags.split([' ', ',']).filter_map(|word| word.strip_prefix("--")) {
         let variable = format!("FLOEID_{}", flag.to_ascii_uppercase().replace('-', "_"));

@@ -1,4 +1,4 @@
-//! Who holds which node of a service, the same for `floeid nodes` and the status page.
+//! Reads from the store who holds which node of a service, for both `floeid nodes` and the status page.
 
 use std::time::Instant;
 
@@ -16,7 +16,7 @@ const FAR_AHEAD_MILLIS: u64 = 10 * 60_000;
 pub struct Fleet {
     service: String,
     pub layout: Option<String>,
-    /// By the store's clock, if it has one.
+    /// The time of the listing: by the store's clock if it has one, and otherwise by this host's.
     pub now: Utc,
     pub nodes: Vec<Member>,
 }
@@ -25,7 +25,7 @@ pub struct Fleet {
 pub struct Member {
     pub node: u64,
     state: &'static str,
-    /// `None` for a node that is set aside, which has no end.
+    /// `None` for a reserved node, as a reservation has no end.
     reserved_until: Option<Utc>,
     pub far_ahead: bool,
     host: Option<String>,
@@ -35,15 +35,15 @@ pub struct Member {
 }
 
 impl Fleet {
-    /// Only reads the store.
+    /// Writes nothing to the store.
     pub fn read(store: &mut dyn Store, service: &Service, deadline: Instant) -> Result<Self, StoreError> {
         let mut records = store.list(service, deadline)?;
         records.sort_by_key(Record::node);
-        // A service that was never used may have no table to ask the time beside.
+        // The store's time is needed to tell whether a lease has ended, so an empty list can do without it.
         let store_time = if records.is_empty() { None } else { store.clock_millis(service, deadline)? };
         let now = store_time.map_or_else(Utc::now, Utc);
         let nodes = records.iter().map(|record| Member::new(record, now.0)).collect();
-        // A damaged layout record stops every generator, which is when the list is wanted most.
+        // A damaged pinned layout only gives a warning. It stops every generator, so the list is then needed most.
         let layout = floeid::pinned_layout(store, service, deadline).inspect_err(|error| tracing::warn!("{error}"));
         let layout = layout.ok().flatten().map(|layout| layout.to_string());
         Ok(Self { service: service.to_string(), layout, now, nodes })
@@ -53,8 +53,9 @@ impl Fleet {
 impl Member {
     fn new(record: &Record, now: u64) -> Self {
         let reserved_for = record.reserved_for();
-        let holder = record.holder().filter(|_| reserved_for.is_none());
-        let until = reserved_for.is_none().then(|| record.reserved_until_millis());
+        let is_reserved = reserved_for.is_some();
+        let holder = if is_reserved { None } else { record.holder() };
+        let until = if is_reserved { None } else { Some(record.reserved_until_millis()) };
         let state = match (holder, until) {
             (_, None) => "reserved",
             (Some(_), Some(until)) if until >= now => "held",
@@ -75,7 +76,7 @@ impl Member {
         }
     }
 
-    /// The node, its state, the end of its time, and its holder's host, address and pid.
+    /// The node, its state, its `reserved_until`, and its holder's host, address and pid.
     pub fn cells(&self) -> [String; 6] {
         let cells = [
             Some(self.node.to_string()),

@@ -1,4 +1,4 @@
-//! The libraries' events, on stderr.
+//! Writes `tracing` events, this crate's and its libraries', to stderr.
 
 use std::{fmt, io};
 
@@ -10,12 +10,13 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields, Layer};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::{LookupSpan, Registry};
 
-/// Lines with a time and a source, for a log that is kept.
+/// Each line has a time, a level and a module, as suits a log that is kept.
 pub fn start_for_a_server(level: LevelFilter) {
     tracing_subscriber::registry().with(lines()).with(level).init();
 }
 
-/// Lines like the command's own messages. The database drivers' events are left out, as errors carry their causes.
+/// Lines look like the command's own messages. The database drivers' events are left out, because the command's error
+/// already includes the driver's.
 pub fn start_for_a_command(level: LevelFilter) {
     let lines = lines().event_format(Plain);
     tracing_subscriber::registry().with(lines).with(Targets::new().with_target("floeid", level)).init();
@@ -30,7 +31,7 @@ struct Plain;
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>, F: for<'a> FormatFields<'a> + 'static> FormatEvent<S, F> for Plain {
     fn format_event(&self, context: &FmtContext<'_, S, F>, mut line: Writer<'_>, event: &Event<'_>) -> fmt::Result {
-        // No event ends a command, so none is called an error: that word stays with the exit status.
+        // Even an ERROR event is shown as a warning: the prefix "error:" is kept for what makes the command fail.
         line.write_str(if *event.metadata().level() <= Level::WARN { "warning: " } else { "note: " })?;
         context.format_fields(line.by_ref(), event)?;
         writeln!(line)

@@ -1,5 +1,6 @@
-//! The `floeid` command.
+//! The `floeid` command: parses the arguments, starts the log, and runs one subcommand, each of which has a module.
 
+mod allocator;
 mod args;
 mod audit;
 mod backfill;
@@ -17,14 +18,14 @@ mod range;
 mod segment;
 mod serve;
 mod sql;
-mod table;
+mod text_table;
 mod utc;
 mod whole_lines;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing::level_filters::LevelFilter;
 
 const EXAMPLES: &str = "\
@@ -65,14 +66,14 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    Cli::command()
-        .try_get_matches()
-        .map_err(Into::into)
-        .and_then(|matches| run(&matches))
-        .map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => failure::report(&error),
+    }
 }
 
-fn run(matches: &ArgMatches) -> anyhow::Result<()> {
+fn run() -> anyhow::Result<()> {
+    let matches = &Cli::command().try_get_matches()?;
     let command = Cli::from_arg_matches(matches)?.command;
     match &command {
         Command::Serve(args) => log::start_for_a_server(args.log),
@@ -95,7 +96,7 @@ fn run(matches: &ArgMatches) -> anyhow::Result<()> {
 }
 
 fn completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
-    // Through a buffer, because clap_complete panics when a write fails.
+    // The script goes through a buffer, because clap_complete panics when a write fails.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "floeid", &mut script);
     io::stdout().write_all(&script).map_err(failure::output)

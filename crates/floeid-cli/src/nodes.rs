@@ -1,4 +1,4 @@
-//! `floeid nodes`.
+//! `floeid nodes`: lists a service's nodes and their holders, and reserves and unreserves nodes.
 
 use std::io::{self, Write};
 use std::ops::RangeInclusive;
@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use floeid::store::{Record, Service};
 
-use crate::args::{StoreArgs, store_failure, values};
+use crate::args::{StoreArgs, values};
 use crate::fleet::{Fleet, Member};
 use crate::utc::Utc;
-use crate::{failure, table};
+use crate::{failure, text_table};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const LISTING_TIMEOUT: Duration = Duration::from_secs(10);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,7 +19,7 @@ Examples:
   floeid nodes --json --store zk://zk1:2181 --service orders
   floeid nodes reserve 0-511 --for 'the Java fleet' --store zk://zk1:2181 --service orders";
 
-/// List who holds which node of a service, or set nodes aside
+/// List who holds which node of a service, or reserve nodes
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -34,12 +34,12 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Keep every generator of the service off these nodes, for something that doesn't lease them
+    /// Keep every generator of the service off these nodes, so that a system without leases can use them
     Reserve {
         /// The nodes, both ends included
         #[arg(value_name = "A-B", value_parser = values::node_range)]
         nodes: RangeInclusive<u64>,
-        /// What uses them, for `floeid nodes` to show
+        /// What will use the nodes. `floeid nodes` shows this text
         #[arg(long = "for", value_name = "TEXT")]
         purpose: String,
     },
@@ -48,19 +48,21 @@ enum Action {
         /// The nodes, both ends included
         #[arg(value_name = "A-B", value_parser = values::node_range)]
         nodes: RangeInclusive<u64>,
-        /// The time of their highest ID, if that lies ahead because time was borrowed [default: 10 s from now]
+        /// The time of the highest ID issued on these nodes. Give it if their user borrowed time, so that this time is
+        /// still ahead [default: 10 s from now]
         #[arg(long, value_name = "TIME", value_parser = values::time_since_1970)]
         used_until: Option<u64>,
     },
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let (mut store, service) = (args.store.open()?, args.store.service());
+    let mut store = args.store.open()?;
+    let service = args.store.service();
     match &args.action {
         None => list(&mut store, &service, args.json),
         Some(_) if args.json => Err(failure::usage("--json is for the list: leave it out to reserve or unreserve")),
         Some(Action::Reserve { nodes, purpose }) => {
-            floeid::reserve_nodes(&mut store, &service, nodes.clone(), purpose).map_err(store_failure)?;
+            floeid::reserve_nodes(&mut store, &service, nodes.clone(), purpose).map_err(failure::from_store)?;
             failure::tell(format_args!("reserved nodes {} to {} of service {service}", nodes.start(), nodes.end()));
             if args.store.is_default() {
                 failure::tell("note: that is in this user's own folder; for a fleet's store, give --store");
@@ -68,8 +70,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             Ok(())
         }
         Some(Action::Unreserve { nodes, used_until }) => {
-            let written =
-                floeid::unreserve_nodes(&mut store, &service, nodes.clone(), *used_until).map_err(store_failure)?;
+            let written = floeid::unreserve_nodes(&mut store, &service, nodes.clone(), *used_until)
+                .map_err(failure::from_store)?;
             failure::tell(match written.iter().map(Record::reserved_until_millis).max() {
                 Some(until) => {
                     format!(
@@ -86,7 +88,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 }
 
 fn list(store: &mut impl floeid::Store, service: &Service, json: bool) -> anyhow::Result<()> {
-    let fleet = Fleet::read(store, service, Instant::now() + PATIENCE)?;
+    let fleet = Fleet::read(store, service, Instant::now() + LISTING_TIMEOUT)?;
     if fleet.nodes.is_empty() {
         failure::tell(format_args!("note: service {service} has never leased a node from this store"));
     }
@@ -96,17 +98,17 @@ fn list(store: &mut impl floeid::Store, service: &Service, json: bool) -> anyhow
         Ok(())
     } else {
         if let Some(layout) = &fleet.layout {
-            // Not on stdout, where scripts expect a header and then one node a line.
+            // This goes to stderr, because scripts expect stdout to be a header and then one node a line.
             failure::tell(format_args!("note: service {service} has the layout {layout}"));
         }
-        table::print(["NODE", "STATE", "RESERVED UNTIL", "HOST", "IP", "PID"], fleet.nodes.iter().map(row))
+        text_table::print(["NODE", "STATE", "RESERVED UNTIL", "HOST", "IP", "PID"], fleet.nodes.iter().map(row))
     }
 }
 
 fn row(member: &Member) -> [String; 6] {
     let mut cells = member.cells();
     if let (Some(remark), [.., last]) = (member.remark(), &mut cells) {
-        // Last, so that its spaces move no column for a script that splits the line.
+        // The remark goes last, so that its spaces shift no column for a script that splits the line.
         *last += &format!("  {remark}");
     }
     cells

@@ -1,4 +1,4 @@
-//! How far a run is. A long one shows that as a bar on stderr, if that is a terminal.
+//! Tracks how much of the input `audit` or `backfill` has read. A long run shows a bar, if stderr is a terminal.
 
 use std::fmt::Display;
 use std::io::{self, Read};
@@ -20,6 +20,7 @@ impl Progress {
         Self(bar.with_message(task).with_style(style(template)).with_finish(ProgressFinish::AndClear))
     }
 
+    /// Wraps the input so that reading it advances the bar.
     pub fn counting(&self, input: impl Read) -> impl Read {
         Counted { input, progress: self }
     }
@@ -29,6 +30,7 @@ impl Progress {
         self.0.length().map(|size| self.0.position() as f64 / size as f64)
     }
 
+    /// Starts the bar again for the second half of an audit, where it counts IDs instead of bytes.
     pub fn begin_comparing(&self, ids: u64) {
         self.0.set_position(0);
         self.0.set_length(ids);

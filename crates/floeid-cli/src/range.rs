@@ -1,4 +1,4 @@
-//! `floeid range`.
+//! `floeid range`: turns a range of times into the range of IDs that have those times.
 
 use std::io::{self, Write};
 
@@ -20,17 +20,18 @@ pub struct Args {
     /// The start, included: Unix milliseconds, a year, a month or a date, in UTC unless it has an offset
     #[arg(value_parser = bound)]
     from: Bound,
-    /// The end, not included
+    /// The end, not included, in any of the same forms
     #[arg(value_parser = bound)]
     to: Bound,
     #[command(flatten)]
     layout: LayoutArgs,
 }
 
+/// FROM or TO. A number such as 2030 may be a year or milliseconds, and `run` decides which when it has both bounds.
 #[derive(Clone, Copy)]
 struct Bound {
     millis: i64,
-    /// The start of the year that a number such as 2030 names.
+    /// The start of the year, if the text is a number from 1970 to 9999.
     as_a_year: Option<i64>,
 }
 
@@ -38,15 +39,23 @@ fn bound(text: &str) -> Result<Bound, String> {
     let text = text.trim();
     let first_day = |rest: &str| values::unix_millis(&format!("{text}{rest}")).ok();
     let as_a_month = if text.len() == "2030-01".len() { first_day("-01") } else { None };
-    let millis = as_a_month.map_or_else(|| values::unix_millis(text), Ok)?;
-    Ok(Bound { millis, as_a_year: first_day("-01-01").filter(|_| text.len() == 4 && millis >= 1970) })
+    let millis = match as_a_month {
+        Some(millis) => millis,
+        None => values::unix_millis(text)?,
+    };
+    let may_be_a_year = text.len() == "2030".len() && millis >= 1970;
+    let as_a_year = if may_be_a_year { first_day("-01-01") } else { None };
+    Ok(Bound { millis, as_a_year })
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let layout = args.layout.resolve()?;
-    // In `range 1000 2000` the first is no year, so neither is the second.
+    // In `range 1000 2000`, FROM can only be milliseconds, so TO is read as milliseconds too.
     let has_years = !(1..1970).contains(&args.from.millis);
-    let [from, to] = [args.from, args.to].map(|bound| bound.as_a_year.filter(|_| has_years).unwrap_or(bound.millis));
+    let [from, to] = [args.from, args.to].map(|bound| match bound.as_a_year {
+        Some(start_of_year) if has_years => start_of_year,
+        _ => bound.millis,
+    });
     if from >= to {
         return Err(failure::usage("FROM must be before TO, which is not included: for one day, give the next as TO"));
     }

@@ -1,4 +1,6 @@
-//! `floeid segment`: tags and IDs in Leaf's table.
+//! `floeid segment`: creates tags in the table `leaf_alloc`, and prints segment IDs from them.
+//!
+//! The table is that of Leaf, Meituan's ID service, so both can use the same one.
 
 use floeid::{Encoding, Id};
 use floeid_cluster::segment::{Error, ErrorKind, Segments, Tag};
@@ -11,7 +13,7 @@ Examples:
   floeid segment create orders --store sqlite:ids.db --start 1000000
   floeid segment next orders --store sqlite:ids.db -n 5";
 
-/// Dense, rising IDs for each tag, from Leaf's leaf_alloc table
+/// Create and use segment IDs: counters, named by tags, in Leaf's leaf_alloc table
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -32,7 +34,7 @@ enum Action {
         #[arg(long, value_name = "N", default_value_t = 1, allow_negative_numbers = true)]
         start: u64,
     },
-    /// Print a tag's next IDs. What is left of the segment is skipped
+    /// Print a tag's next IDs. Each run takes a new segment, and the numbers that it doesn't print are never used
     Next {
         #[command(flatten)]
         target: Target,
@@ -45,7 +47,7 @@ enum Action {
 // No Debug: the URL may hold a password.
 #[derive(clap::Args)]
 struct Target {
-    /// The tag. Letter case counts
+    /// The counter's name. Letter case counts
     tag: String,
     /// The database: mysql://..., postgres://... or sqlite:PATH
     #[arg(long, env = "FLOEID_SEGMENTS", hide_env_values = true, value_name = "URL")]

@@ -1,4 +1,4 @@
-//! Times as the command prints them.
+//! Formats times as every command and route prints them.
 
 use std::fmt;
 
@@ -34,9 +34,12 @@ impl fmt::Display for Utc {
             let time = Timestamp::from_millisecond(self.0 as i64).map_err(|_| fmt::Error)?;
             return PRINTER.print_timestamp(&time, StdFmtWrite(f)).map_err(|_| fmt::Error);
         }
+        // Format the same day of the calendar's first cycle, and then add the skipped cycles to its year.
+        let cycles = self.0 / FOUR_CENTURIES;
         let same_day = Self(self.0 % FOUR_CENTURIES).to_string();
-        let (year, rest) = same_day.split_at(4);
-        match year.parse::<u64>().map_err(|_| fmt::Error)? + self.0 / FOUR_CENTURIES * 400 {
+        let (early_year, rest) = same_day.split_at(4);
+        let early_year: u64 = early_year.parse().map_err(|_| fmt::Error)?;
+        match early_year + cycles * 400 {
             year @ ..10_000 => write!(f, "{year}{rest}"),
             year => write!(f, "+{year:06}{rest}"),
         }

@@ -1,4 +1,4 @@
-//! Writing lines so that a reader never sees half of one: half an ID looks like another ID.
+//! Writes lines to stdout so that a reader never sees half a line, because half an ID looks like another ID.
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
@@ -32,7 +32,7 @@ impl WholeLines {
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
-        // Not `write_all`, which doesn't say how far it got.
+        // `write_all` won't do here: after an error, it doesn't say how much it wrote.
         let mut written = 0;
         while written < self.pending.len() {
             match self.out.write(&self.pending[written..]) {
@@ -49,7 +49,8 @@ impl WholeLines {
         Ok(())
     }
 
-    /// A disk can fill up in the middle of a line.
+    /// Cuts the file back to its last whole line, after a write that failed midway, as on a full disk. If another
+    /// process has appended to the file since, nothing is cut.
     fn take_back_half_line(&mut self, written: usize) -> io::Result<()> {
         let half = self.pending[..written].iter().rev().take_while(|&&byte| byte != b'\n').count() as u64;
         let end = self.out.stream_position()?;

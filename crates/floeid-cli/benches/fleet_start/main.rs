@@ -15,7 +15,7 @@ fn chosen_backends() -> impl Iterator<Item = support::Backend> {
 }
 
 fn main() {
-    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
+    // `cargo test --all-targets` runs this too, unoptimised and without `--bench`.
     let has = |word: &str| std::env::args().any(|argument| argument == word);
     if has("--bench") {
         rlimit::increase_nofile_limit(16_384).expect("enough files for a fleet");

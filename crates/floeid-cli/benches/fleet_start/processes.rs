@@ -1,4 +1,4 @@
-//! How long 300 servers take to start, against a control in which each is told its node.
+//! How long 300 servers take to start, against a baseline in which each is told its node.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -24,24 +24,35 @@ pub fn report() {
         "| store | failed to start | seconds | each told its node | ratio (target: 3 at most) |\n|---|--:|--:|--:|--:|"
     );
     for backend in crate::chosen_backends() {
-        let round = |_| Some((start(&Site::new(backend)?, false), start(&Site::new(backend)?, true)));
+        let round = |_| {
+            let racing = start(&Site::new(backend)?, false);
+            let told = start(&Site::new(backend)?, true);
+            Some((racing, told))
+        };
         let rounds: Vec<_> = (0..ROUNDS).map_while(round).collect();
         if rounds.is_empty() {
             continue;
         }
         let median = |figure: fn(f64, f64) -> f64| {
-            let mut figures: Vec<_> = rounds.iter().map(|(racing, told)| figure(racing.0, told.0)).collect();
+            let mut figures: Vec<_> =
+                rounds.iter().map(|(racing, told)| figure(racing.seconds, told.seconds)).collect();
             figures.sort_by(f64::total_cmp);
             figures[ROUNDS / 2]
         };
-        let failed: usize = rounds.iter().map(|(racing, told)| racing.1 + told.1).sum();
+        let failed: usize = rounds.iter().map(|(racing, told)| racing.failed + told.failed).sum();
         let (racing, told) = (median(|racing, _| racing), median(|_, told| told));
         println!("| {backend:?} | {failed} | {racing:.2} | {told:.2} | {:.2} |", median(|racing, told| racing / told));
     }
 }
 
-/// The seconds until every server listens or has failed, and how many failed.
-fn start(site: &Site, is_told: bool) -> (f64, usize) {
+struct Outcome {
+    /// Until every server listens or has failed.
+    seconds: f64,
+    failed: usize,
+}
+
+/// Starts the fleet. With `is_told`, each server may lease only its own node, so no two race for the same one.
+fn start(site: &Site, is_told: bool) -> Outcome {
     site.wait_until_known();
     // Each shell waits for its input to end, so that spawning them one by one doesn't spread the starts.
     let mut fleet = Fleet(Vec::from_iter((0..PROCESSES).map(|node| {
@@ -62,5 +73,5 @@ fn start(site: &Site, is_told: bool) -> (f64, usize) {
             eprintln!("{}", last.unwrap_or_default());
         }
     }
-    (start.elapsed().as_secs_f64(), failed)
+    Outcome { seconds: start.elapsed().as_secs_f64(), failed }
 }

@@ -18,8 +18,9 @@ pub fn report() {
     println!("| store | alone | 100 at once | 1,000 at once |\n|---|--:|--:|--:|");
     for backend in crate::chosen_backends() {
         let Some(site) = Site::new(backend) else { continue };
-        // The second, since a service's very first claim also writes its note.
-        let alone = [(); 2].map(|()| per_claim(&site, 1))[1];
+        // A service's very first claim also writes its note, so the second claim is the one that is measured.
+        per_claim(&site, 1);
+        let alone = per_claim(&site, 1);
         let crowds = CROWDS.map(|size| per_claim(&Site::new(backend).expect("it was there"), size));
         let row = |name: &str, count: fn(&Counts) -> f64| {
             let cells = crowds.map(|crowd| format!("{:.1} ({:.1}×)", count(&crowd), count(&crowd) / count(&alone)));
@@ -35,7 +36,7 @@ pub fn report() {
 #[derive(Clone, Copy)]
 struct Counts {
     calls: f64,
-    /// One call is several requests on ZooKeeper. On SQL it is one.
+    /// The requests that a ZooKeeper server counted, since one call is several requests there. 0 for other stores.
     received: f64,
 }
 
@@ -44,7 +45,7 @@ fn per_claim(site: &Site, generators: usize) -> Counts {
     let received = || if site.backend == Backend::ZooKeeper { zookeeper_requests(&site.url) } else { 0 };
     let received_before = received();
     let start = Barrier::new(generators);
-    // So long that few renewals compete with the claims. Redis allows no more than a minute.
+    // The lease is long, so that few renewals compete with the claims. Redis allows no more than a minute.
     let lease = Duration::from_secs(if site.backend == Backend::Redis { 60 } else { 3600 });
     let build = || {
         // Relaxed: a count that guards nothing.

@@ -16,14 +16,14 @@ const RUN: Duration = Duration::from_secs(1);
 const SINGLE_ID_ROUTES: [&str; 4] =
     ["/api/snowflake/get/key", "/api/segment/get/orders", "/v1/ids", "/v1/segments/orders"];
 
-/// The default layout's 4,096 IDs a millisecond.
-const CEILING: f64 = 4_096_000.0;
+/// The default layout's cap in IDs a second: 4,096 in each millisecond.
+const CAP: f64 = 4_096_000.0;
 
 fn main() {
     if std::env::args().any(|argument| argument == servers::CONSTANT) {
         return servers::serve_constant();
     }
-    // `cargo test --all-targets` runs this too, unoptimised and without the flag.
+    // `cargo test --all-targets` runs this too, unoptimised and without `--bench`.
     if !std::env::args().any(|argument| argument == "--bench") {
         return;
     }
@@ -63,9 +63,9 @@ fn single_ids(constant: &Server, floeid: &Server) {
 fn batches(floeid: &Server) {
     let rate = |path| 1000.0 * median((0..3).map(|_| wrk::run(floeid, path, 16, 2 * RUN).rate));
     let snowflakes = rate("/v1/ids?count=1000");
-    let share = 100.0 * snowflakes / CEILING;
+    let share = 100.0 * snowflakes / CAP;
     println!("\ncount=1000, 16 connections");
-    println!("/v1/ids              {snowflakes:>10.0} IDs/s, {share:.1}% of the format's ceiling (target >= 90%)");
+    println!("/v1/ids              {snowflakes:>10.0} IDs/s, {share:.1}% of the layout's cap (target >= 90%)");
     println!("/v1/segments/orders  {:>10.0} IDs/s", rate("/v1/segments/orders?count=1000"));
 }
 

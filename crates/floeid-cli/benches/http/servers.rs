@@ -1,4 +1,4 @@
-//! The two servers, each in a process of its own.
+//! Starts the two servers that are compared, each in a process of its own: floeid, and a baseline that does no work.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -20,7 +20,7 @@ impl Server {
         Self::start(Command::new(std::env::current_exe().expect("this program's path")).arg(CONSTANT))
     }
 
-    /// With a lease from the default store, and the tag `orders` in SQLite.
+    /// `floeid serve` with a lease from the default store, and the tag `orders` in SQLite.
     pub fn floeid(folder: &Path) -> Self {
         let floeid = |words: &str| {
             let mut command = Command::new(env!("CARGO_BIN_EXE_floeid"));

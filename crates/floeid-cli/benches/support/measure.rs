@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-/// Seconds, and the peak of resident bytes.
+/// Runs the command, and checks that it prints `expected_output`. Returns its seconds and its peak of resident bytes.
 #[expect(clippy::zombie_processes, reason = "`wait4` waits for it")]
 pub fn measure(command: &mut Command, expected_output: &str) -> (f64, f64) {
     let start = Instant::now();

@@ -5,9 +5,8 @@ use std::sync::Once;
 use std::time::Duration;
 
 use floeid::store::Service;
-use floeid::{BackfillPlan, BuildError, BuildErrorKind, Clock, Generator, GeneratorBuilder, Id, Layout, Store, Wait};
+use floeid::{BackfillPlan, Clock, Generator, GeneratorBuilder, Id, Layout, Store, Wait};
 
-use super::store::store_failure;
 use super::{LayoutArgs, StoreArgs, values};
 use crate::failure;
 use crate::utc::Utc;
@@ -15,14 +14,14 @@ use crate::utc::Utc;
 const YEAR_MILLIS: u64 = 365 * 86_400_000;
 const DEFAULT_LEASE: Duration = Duration::from_secs(10);
 const LEASE_FLAGS: [&str; 4] = ["store", "service", "nodes", "lease"];
-/// Without a store or a one-use worker, borrowed time would be issued again after a restart.
+/// `borrow` is among these because nothing records how far a fixed node has borrowed, so a restart could repeat IDs.
 const NOT_WITH_A_FIXED_NODE: [&str; 6] = ["store", "service", "nodes", "lease", "borrow", "worker_table"];
 
 // No Debug: a URL may hold a password.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Generator")]
 pub struct GeneratorArgs {
-    /// A fixed node, in place of a lease. No other process may have it
+    /// Uses this fixed node instead of leasing one. No other process may use it at the same time
     #[arg(long, env = "FLOEID_NODE", hide_env_values = true, value_name = "N", allow_negative_numbers = true)]
     #[arg(conflicts_with_all = NOT_WITH_A_FIXED_NODE, conflicts_with_all = ["datacenter", "worker"])]
     node: Option<u64>,
@@ -34,7 +33,8 @@ pub struct GeneratorArgs {
     #[arg(long, env = "FLOEID_WORKER", hide_env_values = true, value_name = "W", allow_negative_numbers = true)]
     #[arg(conflicts_with_all = NOT_WITH_A_FIXED_NODE)]
     worker: Option<u64>,
-    /// Takes a one-use node from UidGenerator's WORKER_NODE table in this database. Needs the fleet's --layout
+    /// Takes a node that is never used again from UidGenerator's WORKER_NODE table in this database. Needs the --layout
+    /// that the table's other users have
     #[arg(long, env = "FLOEID_WORKER_TABLE", hide_env_values = true, value_name = "URL")]
     #[arg(conflicts_with_all = LEASE_FLAGS, requires = "layout")]
     worker_table: Option<String>,
@@ -51,7 +51,7 @@ pub struct GeneratorArgs {
     /// How far the clock may step back before that is an error [default: 10ms]
     #[arg(long, env = "FLOEID_TOLERANCE", hide_env_values = true, value_name = "DUR", value_parser = values::duration)]
     tolerance: Option<Duration>,
-    /// How far timestamps may run ahead of the clock in a burst [default: 0]
+    /// How far the IDs' times may run ahead of the clock, when a burst uses up a tick [default: 0]
     #[arg(long, env = "FLOEID_BORROW", hide_env_values = true, value_name = "DUR", value_parser = values::duration)]
     borrow: Option<Duration>,
     /// Issues only IDs above this one (in decimal), such as a table's MAX(id). With a store, so does every later
@@ -64,19 +64,20 @@ pub struct GeneratorArgs {
 }
 
 impl GeneratorArgs {
-    /// Blocks while it claims a node.
+    /// Builds the generator, which blocks until a node is claimed.
     pub fn build(&self, clock: Clock, wait: Wait) -> anyhow::Result<Generator> {
-        self.builder(self.open_store()?)?.clock(clock).wait(wait).build().map_err(build_failure)
+        self.builder(self.open_store()?)?.clock(clock).wait(wait).build().map_err(failure::from_build)
     }
 
     /// The store to lease from; `None` if the node isn't leased. Nothing is connected to yet.
     pub fn open_store(&self) -> anyhow::Result<Option<Box<dyn Store>>> {
-        self.is_leased().then(|| self.store.open()).transpose()
+        if self.is_leased() { self.store.open().map(Some) } else { Ok(None) }
     }
 
     /// The flags as a builder. `store` is what [`open_store`](Self::open_store) gave, or a wrapper around it.
     pub fn builder(&self, store: Option<impl Store>) -> anyhow::Result<GeneratorBuilder> {
         let layout = self.layout()?;
+        // A server that waits for its store calls this once for each try.
         static TOLD: Once = Once::new();
         TOLD.call_once(|| warn_of_the_last_year(&layout));
         let mut builder = Generator::builder().layout(layout).spread_sequence(self.spread);
@@ -133,6 +134,7 @@ impl GeneratorArgs {
         self.spread
     }
 
+    /// Gives the builder a node that isn't leased: a fixed node, or a one-use node from the worker table.
     fn with_node(&self, builder: GeneratorBuilder, layout: &Layout) -> anyhow::Result<GeneratorBuilder> {
         if let Some(node) = self.node {
             return Ok(builder.node(node));
@@ -166,11 +168,4 @@ fn warn_of_the_last_year(layout: &Layout) {
 
 fn decimal_id(text: &str) -> Result<Id, floeid::ParseIdError> {
     text.trim().parse()
-}
-
-pub fn build_failure(error: BuildError) -> anyhow::Error {
-    match error.kind() {
-        BuildErrorKind::InvalidSetting => failure::usage(error),
-        _ => error.store_error().cloned().map_or_else(|| error.into(), store_failure),
-    }
 }

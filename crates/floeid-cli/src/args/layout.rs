@@ -20,10 +20,12 @@ pub struct LayoutArgs {
 
 impl LayoutArgs {
     pub fn resolve(&self) -> anyhow::Result<Layout> {
-        let layout = self.layout.unwrap_or_default();
-        let layout = self.epoch.map_or(Ok(layout), |epoch| layout.with_epoch_millis(epoch)).map_err(failure::usage)?;
+        let mut layout = self.layout.unwrap_or_default();
+        if let Some(epoch) = self.epoch {
+            layout = layout.with_epoch_millis(epoch).map_err(failure::usage)?;
+        }
         static TOLD: Once = Once::new();
-        TOLD.call_once(|| question_epoch(layout.epoch_millis()));
+        TOLD.call_once(|| warn_of_a_mistyped_epoch(layout.epoch_millis()));
         Ok(layout)
     }
 
@@ -33,8 +35,9 @@ impl LayoutArgs {
     }
 }
 
-/// Only a warning: IDs may already have been issued with such an epoch, and correcting it would change them.
-fn question_epoch(epoch: u64) {
+/// Warns if the epoch looks like a year or like Unix seconds. It isn't refused or corrected, because IDs may already
+/// have been issued with it.
+fn warn_of_a_mistyped_epoch(epoch: u64) {
     let meant = match epoch {
         1970..=2100 => format!("a year, write --epoch {epoch}-01-01"),
         1_000_000_000..10_000_000_000 => format!("Unix seconds, write {epoch}000"),

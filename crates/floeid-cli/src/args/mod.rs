@@ -5,6 +5,6 @@ mod layout;
 mod store;
 pub mod values;
 
-pub use generator::{GeneratorArgs, build_failure};
+pub use generator::GeneratorArgs;
 pub use layout::LayoutArgs;
-pub use store::{StoreArgs, store_failure};
+pub use store::StoreArgs;

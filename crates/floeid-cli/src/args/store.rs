@@ -1,7 +1,7 @@
 //! `--store` and `--service`.
 
 use anyhow::Context;
-use floeid::store::{Service, StoreError, StoreErrorKind};
+use floeid::store::Service;
 use floeid::{FileStore, Store};
 
 use crate::failure;
@@ -13,7 +13,7 @@ pub struct StoreArgs {
     /// [default: a folder of this user's, so unique on this host only]
     #[arg(long, env = "FLOEID_STORE", hide_env_values = true, value_name = "URL", global = true)]
     store: Option<String>,
-    /// The pool of nodes. Each service has its own, and IDs are unique within one service
+    /// The service's name in the store. IDs are unique within one service, but two services can issue the same ID
     /// [default: default]
     #[arg(long, env = "FLOEID_SERVICE", hide_env_values = true, value_name = "NAME", global = true)]
     service: Option<Service>,
@@ -22,9 +22,9 @@ pub struct StoreArgs {
 impl StoreArgs {
     pub fn open(&self) -> anyhow::Result<Box<dyn Store>> {
         if let Some(url) = &self.store {
-            return floeid_cluster::open_store(url).map_err(store_failure);
+            return floeid_cluster::open_store(url).map_err(failure::from_store);
         }
-        // `dirs` reads the variable on Linux only.
+        // The variable is read here because `dirs` honours it on Linux only.
         let state = std::env::var_os("XDG_STATE_HOME").map(std::path::PathBuf::from).filter(|dir| dir.is_absolute());
         let state = state.or_else(dirs::state_dir).or_else(dirs::data_local_dir).context(
             "there is no home folder to keep leases in: give --store, the same one to all runs whose IDs must differ",
@@ -39,9 +39,4 @@ impl StoreArgs {
     pub fn is_default(&self) -> bool {
         self.store.is_none()
     }
-}
-
-/// A URL that can't be used is wrong usage.
-pub fn store_failure(error: StoreError) -> anyhow::Error {
-    if error.kind() == StoreErrorKind::InvalidInput { failure::usage(error) } else { error.into() }
 }

@@ -1,4 +1,4 @@
-//! Times, durations and node ranges as people type them. None depends on the time zone or the locale.
+//! Parses times, durations and node ranges as people type them, whatever the host's time zone and locale.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -16,7 +16,7 @@ pub fn unix_millis(text: &str) -> Result<i64, String> {
     let Ok(number) = text.parse() else {
         return date(text).map_err(|fault| format!("{fault}; {TIME_FORMS}"));
     };
-    // As milliseconds, both would be in early 1970.
+    // Read as milliseconds, these two kinds of number would be in early 1970, which is unlikely to be meant.
     match number {
         19_700_101..=21_001_231 if date(text).is_ok() => Err(format!("it may be a date or a number; {TIME_FORMS}")),
         1_000_000_000..10_000_000_000 => Err(format!("it looks like Unix seconds; in milliseconds it is {number}000")),
@@ -42,7 +42,8 @@ fn date(text: &str) -> Result<i64, String> {
     };
     let time = offset.to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or_default()));
     let time = time.map_err(|error| error.to_string())?;
-    Ok(time.as_millisecond() + i64::from(time.subsec_nanosecond() % 1_000_000 > 0))
+    let has_a_fraction = time.subsec_nanosecond() % 1_000_000 > 0;
+    Ok(time.as_millisecond() + i64::from(has_a_fraction))
 }
 
 pub fn duration(text: &str) -> Result<Duration, String> {

@@ -1,4 +1,6 @@
-//! What one pass over the sorted IDs shows. Copies of an ID are then next to each other, and so are a tick's IDs.
+//! Counts repeats, nodes and ticks in one pass over the sorted IDs.
+//!
+//! Sorting puts the copies of an ID next to each other, and also all the IDs of one tick.
 
 use std::collections::BTreeSet;
 
@@ -8,32 +10,38 @@ use crate::utc::Utc;
 
 pub const MAX_LISTED: usize = 100;
 const REPORT_EVERY: u64 = 1 << 20;
-/// Every preset's nodes are below this, and a flag for each takes 4 MB at most.
-const FLAGGED_NODES: usize = 1 << 22;
+/// Nodes below this get a flag each in an array, which then takes 4 MB at most. That covers every preset.
+const FLAGGED_NODES: u64 = 1 << 22;
 
 #[derive(Default)]
 pub struct Findings {
     pub ids: u64,
-    /// The copies after each ID's first.
+    /// How many IDs are a second or later copy.
     pub repeats: u64,
-    /// How many different IDs have such copies.
+    /// How many different IDs occur more than once.
     pub repeated_ids: u64,
-    /// The lowest [`MAX_LISTED`] of them, each with how often it occurs.
+    /// The lowest [`MAX_LISTED`] of those IDs, each with how often it occurs.
     pub repeated: Vec<(Id, u64)>,
     pub nodes: Nodes,
     pub lowest_and_highest: Option<(Id, Id)>,
-    /// An ID of the tick that has the most different IDs, and their number.
+    /// The tick with the most different IDs: one of its IDs, and how many it has.
     pub busiest_tick: Option<(Id, u64)>,
     pub from_the_future: u64,
 }
 
 impl Findings {
-    /// `report` is told from time to time how many IDs are done.
-    pub fn of(sorted: impl Iterator<Item = Id>, layout: &Layout, now: Utc, report: impl Fn(u64)) -> Self {
-        let (mut findings, mut sorted) = (Self::default(), sorted.peekable());
-        let (mut tick_start, mut in_this_tick, mut next_report) = (0, 0, REPORT_EVERY);
+    /// `show_progress` is called from time to time with the number of IDs that are done.
+    pub fn of(sorted: impl Iterator<Item = Id>, layout: &Layout, now: Utc, show_progress: impl Fn(u64)) -> Self {
+        let mut findings = Self::default();
+        let mut sorted = sorted.peekable();
+        let mut tick_start = 0;
+        let mut in_this_tick = 0;
+        let mut next_report = REPORT_EVERY;
         while let Some(id) = sorted.next() {
-            let copies = 1 + std::iter::from_fn(|| sorted.next_if_eq(&id)).count() as u64;
+            let mut copies = 1;
+            while sorted.next_if_eq(&id).is_some() {
+                copies += 1;
+            }
             findings.ids += copies;
             if copies > 1 {
                 findings.add_repeated(id, copies);
@@ -41,13 +49,15 @@ impl Findings {
 
             let fields = layout.decode(id);
             findings.nodes.insert(fields.node());
-            findings.lowest_and_highest.get_or_insert((id, id)).1 = id;
+            let (_, highest) = findings.lowest_and_highest.get_or_insert((id, id));
+            *highest = id;
             if fields.unix_millis() > now.0 {
                 findings.from_the_future += copies;
             }
 
             if fields.unix_millis() != tick_start {
-                (tick_start, in_this_tick) = (fields.unix_millis(), 0);
+                tick_start = fields.unix_millis();
+                in_this_tick = 0;
             }
             in_this_tick += 1;
             if findings.busiest_tick.is_none_or(|(_, most)| in_this_tick > most) {
@@ -55,7 +65,7 @@ impl Findings {
             }
 
             if findings.ids >= next_report {
-                report(findings.ids);
+                show_progress(findings.ids);
                 next_report += REPORT_EVERY;
             }
         }
@@ -71,18 +81,21 @@ impl Findings {
     }
 }
 
+/// The set of nodes that occur in the IDs.
 #[derive(Default)]
 pub struct Nodes {
     is_used: Vec<bool>,
+    /// The nodes from [`FLAGGED_NODES`] up.
     higher: BTreeSet<u64>,
 }
 
 impl Nodes {
     fn insert(&mut self, node: u64) {
-        let Some(index) = usize::try_from(node).ok().filter(|index| *index < FLAGGED_NODES) else {
+        if node >= FLAGGED_NODES {
             self.higher.insert(node);
             return;
-        };
+        }
+        let index = node as usize;
         if index >= self.is_used.len() {
             self.is_used.resize(index + 1, false);
         }

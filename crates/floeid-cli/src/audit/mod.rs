@@ -1,4 +1,4 @@
-//! `floeid audit`.
+//! `floeid audit`: reads all the IDs of an export into memory, sorts them, and reports those that repeat.
 
 mod findings;
 mod pile;
@@ -18,9 +18,9 @@ use crate::utc::Utc;
 use findings::Findings;
 use pile::Pile;
 
-/// They take 8 GB.
+/// This many IDs take 8 GB of memory.
 const MAX_IDS: u64 = 1_000_000_000;
-/// After this many IDs, a file's size says well enough how many it has.
+/// After this many IDs, the share of the file that they took gives a fair estimate of how many the whole file has.
 const SAMPLE: u64 = 100_000;
 const MAX_FAULTS_SHOWN: u64 = 10;
 
@@ -36,7 +36,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A list, CSV, a database client's table or JSON. With none, or -, stdin is read
+    /// A list, CSV, a database client's table or JSON. With no FILE, or -, stdin is read
     file: Option<PathBuf>,
     #[command(flatten)]
     layout: LayoutArgs,
@@ -48,7 +48,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let judge = Judge::new(&args.layout)?;
+    let judge = Judge::new(args.layout.resolve()?, args.layout.is_given(), Utc::now());
     let (input, name, size) = open(args)?;
     let progress = Progress::of_pass("reading", size);
     let mut collector =
@@ -63,13 +63,13 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let findings = Findings::of(pile.into_sorted(), &judge.layout, Utc::now(), |done| progress.set(done));
     drop(progress);
 
-    // Two columns, such as an order and its buyer, can repeat each other with no fault.
+    // If the lines are really rows of a table, a second column, such as each order's buyer, may rightly have repeats.
     if shares_lines && findings.repeats > 0 {
         failure::tell("note: some lines hold several IDs, and all are counted. For one column only, give --column");
     }
     report::remarks(&findings, &judge).iter().for_each(|remark| failure::tell(format_args!("note: {remark}")));
     let printed = report::print(&findings, &judge.layout, faults, args.json);
-    // The verdict holds even if the reader has left.
+    // A closed pipe normally ends a command with status 0, but that must not hide a repeat or a fault.
     if findings.repeats > 0 || faults > 0 {
         if let Some(error) = printed.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
             return Err(failure::output(error));
@@ -96,7 +96,9 @@ struct Collector<'a> {
     pile: Pile,
     progress: &'a Progress,
     faults: u64,
+    /// The line of the last ID.
     last_line: u64,
+    /// Whether some line had several IDs.
     shares_lines: bool,
 }
 
@@ -106,7 +108,8 @@ impl Sink for Collector<'_> {
         let (Item::Id(id) | Item::Negative(id) | Item::Linked(id)) = item else {
             return self.fault(line, "this is a UUID, and only Snowflake IDs are audited");
         };
-        self.shares_lines |= std::mem::replace(&mut self.last_line, line) == line;
+        self.shares_lines |= line == self.last_line;
+        self.last_line = line;
         self.pile.push(id);
     }
 
@@ -119,15 +122,17 @@ impl Sink for Collector<'_> {
         }
     }
 
-    fn note(&mut self, message: &str) {
+    fn remark(&mut self, message: &str) {
         self.progress.tell(format_args!("note: {message}"));
     }
 
-    fn pause(&mut self) -> anyhow::Result<()> {
+    /// Stops a run that has too many IDs, or plainly will have.
+    fn caught_up(&mut self) -> anyhow::Result<()> {
         let so_far = self.pile.len();
-        let expected = self.progress.fraction().filter(|_| so_far >= SAMPLE).map(|read| so_far as f64 / read);
-        // With a margin, as later rows may be longer than the first.
-        if so_far > MAX_IDS || expected.is_some_and(|expected| expected > 1.25 * MAX_IDS as f64) {
+        let estimate = self.progress.fraction().map_or(0.0, |share_read| so_far as f64 / share_read);
+        // The estimate gets a margin of a quarter, as later rows may be longer than the first ones.
+        let will_be_too_many = so_far >= SAMPLE && estimate > 1.25 * MAX_IDS as f64;
+        if so_far > MAX_IDS || will_be_too_many {
             bail!(
                 "the input holds over {MAX_IDS} IDs, the most that one run takes. Export one range of IDs at a time \
                  (see `floeid range`): both copies of a repeat are always in the same range"

@@ -1,4 +1,4 @@
-//! Any number of IDs in 8 bytes each, to be read back in order.
+//! Holds any number of IDs in 8 bytes each, and gives them back in order.
 //!
 //! One growing array would be copied each time that it doubles, and need twice the memory at that moment. So the IDs
 //! are kept in chunks of a fixed size, each sorted by itself, and the chunks are merged as they are read.
@@ -35,19 +35,25 @@ impl Pile {
     pub fn into_sorted(mut self) -> impl Iterator<Item = Id> {
         self.put_away(Vec::new());
         let mut chunks: Vec<_> = self.sorted.into_iter().map(Vec::into_iter).collect();
-        let heads = chunks.iter_mut().enumerate().filter_map(|(index, chunk)| Some(Reverse((chunk.next()?, index))));
-        let mut heads: BinaryHeap<_> = heads.collect();
+        // Each chunk's lowest ID that hasn't been given out, with the chunk's index. The lowest of all is on top.
+        let mut heads = BinaryHeap::new();
+        for (index, chunk) in chunks.iter_mut().enumerate() {
+            if let Some(id) = chunk.next() {
+                heads.push(Reverse((id, index)));
+            }
+        }
         std::iter::from_fn(move || {
             let mut lowest = heads.peek_mut()?;
             let Reverse((id, index)) = *lowest;
             match chunks[index].next() {
-                Some(next) => lowest.0.0 = next,
+                Some(next) => *lowest = Reverse((next, index)),
                 None => _ = PeekMut::pop(lowest),
             }
             Some(id)
         })
     }
 
+    /// Sorts and stores the chunk that was being filled, and goes on with `next`.
     #[cold]
     fn put_away(&mut self, next: Vec<Id>) {
         let mut chunk = std::mem::replace(&mut self.filling, next);

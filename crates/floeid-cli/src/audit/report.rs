@@ -96,7 +96,7 @@ fn as_rows(report: &Report, out: &mut impl Write) -> io::Result<()> {
     }
 }
 
-/// `0-3, 7`, from the first of `count` nodes.
+/// Writes rising nodes as `0-3, 7`. It ends in `...` if that shows fewer than the `count` nodes that there are.
 fn ranges(nodes: &[u64], count: usize) -> String {
     let runs: Vec<_> = nodes.chunk_by(|a, b| a + 1 == *b).take(MAX_RANGES_SHOWN).collect();
     let text = |run: &&[u64]| match run {
@@ -107,7 +107,7 @@ fn ranges(nodes: &[u64], count: usize) -> String {
     if runs.iter().map(|run| run.len()).sum::<usize>() < count { shown + ", ..." } else { shown }
 }
 
-/// Reasons not to take the report at its word.
+/// Reasons why the report may mislead: an empty input, a layout that seems wrong, or IDs that seem rounded.
 pub fn remarks(findings: &Findings, judge: &Judge) -> Vec<String> {
     let Some((_, highest)) = findings.lowest_and_highest else { return vec!["the input holds no ID".to_owned()] };
     let mut remarks = Vec::from_iter(judge.doubt(highest).map(|doubt| format!("{highest}: {doubt}")));

@@ -1,4 +1,4 @@
-//! What the first pass found out about each row, kept on disk so that the second needn't parse anything.
+//! Keeps on disk what the first pass found out about each row, so that the second pass needn't parse the rows again.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
@@ -11,7 +11,7 @@ pub struct Checked {
     pub last_line: u64,
 }
 
-/// The file has no name, so it is gone when the process ends, however it ends.
+/// A temporary file with 24 bytes for each row. It has no name, so it is gone however the process ends.
 pub struct CheckedRows(BufWriter<File>);
 
 impl CheckedRows {

@@ -1,8 +1,11 @@
-//! `floeid backfill`.
+//! `floeid backfill`: prints a table again with a new first column, in which each row's ID carries that row's time.
 //!
-//! The input is read twice. The first pass checks every row, so a file with a bad row gets no ID and uses up no node.
+//! The input is read twice. The first pass (`planning`) checks every row and counts the rows of each tick. Only then
+//! are nodes claimed, so a file with a bad row gets no ID and uses up no node. The second pass (`printing`) writes the
+//! rows with their IDs.
 
 mod checked;
+mod first_rows;
 mod header;
 mod numbers;
 mod planning;
@@ -17,19 +20,21 @@ use anyhow::Context;
 use floeid::{BackfillError, Encoding};
 use jiff::tz::TimeZone;
 
-use crate::args::{GeneratorArgs, store_failure};
+use crate::args::GeneratorArgs;
 use crate::failure;
-use crate::input::table::Column;
+use crate::input::row::Column;
+use crate::progress::Progress;
 use header::Header;
 use source::Source;
 use spellings::DateOrder;
 
-/// These are accepted, so that the flags of the service's generators can be given as they are.
-const FLAGS_WITHOUT_A_USE: [&str; 7] = ["node", "datacenter", "worker", "worker_table", "lease", "tolerance", "borrow"];
+/// Generator flags that mean nothing for a backfill, and are left out of its help. They are still parsed: the first
+/// four so that `run` can refuse them with a reason, and the others so that a generator's flags can be given unchanged.
+const HIDDEN_FLAGS: [&str; 7] = ["node", "datacenter", "worker", "worker_table", "lease", "tolerance", "borrow"];
 
 const EXAMPLES: &str = "\
-Give it the store, service, layout and range of nodes that the service's generators have. It takes nodes that were
-never used, so its IDs meet no other. If any row is refused, nothing is printed.
+Give the same --store, --service, --layout, --epoch and --nodes as the service's generators have. A backfill takes
+nodes that were never used, so its IDs can't equal theirs. If any row is refused, nothing is printed.
 
 Examples:
   floeid backfill orders.csv --column created_at --epoch 2015-01-01 > with-ids.csv
@@ -37,17 +42,17 @@ Examples:
 
 /// Give existing rows IDs that carry their own times
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, mut_args = hide_if_without_a_use)]
+#[command(after_help = EXAMPLES, mut_args = hide_if_unused)]
 pub struct Args {
-    /// CSV, which is printed again with a first column "id". With none, or -, stdin is read
+    /// The CSV file, which is printed again with a new first column "id". With no FILE, or -, stdin is read
     file: Option<PathBuf>,
     /// The column with each row's time. The first column is 1
     #[arg(long, value_name = "NAME|NUMBER")]
     column: Column,
-    /// The zone of times that name none, such as Europe/Berlin or +08:00 [default: UTC]
+    /// The time zone for times that don't name one, such as Europe/Berlin or +08:00 [default: UTC]
     #[arg(long, value_name = "ZONE", value_parser = spellings::time_zone, allow_hyphen_values = true)]
     time_zone: Option<TimeZone>,
-    /// How to read 01/02/2024 [default: as the file's other dates show]
+    /// Whether 01/02/2024 has the day or the month first [default: as the file's other dates show]
     #[arg(long, value_name = "ORDER", ignore_case = true)]
     date_order: Option<DateOrder>,
     /// How to write the IDs: decimal, hex, base32, base36, base58 or base62
@@ -57,8 +62,8 @@ pub struct Args {
     generator: GeneratorArgs,
 }
 
-fn hide_if_without_a_use(flag: clap::Arg) -> clap::Arg {
-    let hide = FLAGS_WITHOUT_A_USE.contains(&flag.get_id().as_str());
+fn hide_if_unused(flag: clap::Arg) -> clap::Arg {
+    let hide = HIDDEN_FLAGS.contains(&flag.get_id().as_str());
     flag.hide(hide)
 }
 
@@ -70,10 +75,13 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
              generator has ever had, and that you keep every generator off",
         ));
     };
-    // Before any input is waited for, so that a wrong flag shows at once.
+    // This plan is thrown away. Making it reports a wrong flag at once, before the command waits for its input.
     args.generator.backfill_plan()?;
     let source = Source::open(args.file.as_deref())?;
-    let header = Header::find(&source, &args.column)?;
+    let header = Header::find(source.lines(&Progress::of_pass("reading", None))?, &args.column)?;
+    for remark in &header.remarks {
+        failure::tell(format_args!("note: {remark}"));
+    }
     let (plan, rows) = planning::plan(args, &source, &header)?;
     let rows = rows.replay().with_context(source::no_room)?;
 
@@ -93,5 +101,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 }
 
 fn claim_failure(error: BackfillError) -> anyhow::Error {
-    error.store_error().cloned().map_or_else(|| error.into(), store_failure)
+    match error.store_error() {
+        Some(cause) => failure::from_store(cause.clone()),
+        None => error.into(),
+    }
 }

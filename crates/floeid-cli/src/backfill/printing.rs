@@ -1,4 +1,6 @@
-//! The second pass. Each row is copied byte for byte: to a database, `""` and an empty cell are different values.
+//! A backfill's second pass: prints each row behind its new ID.
+//!
+//! Rows are copied byte for byte, not parsed and written again: to a database, `""` and an empty cell differ.
 
 use std::io;
 
@@ -34,10 +36,16 @@ pub fn print(
 
     let mut next_row = rows.next().transpose()?;
     let mut copy = |line: Line<'_>| {
-        let Some(row) = next_row.filter(|row| row.first_line <= line.number) else { return Ok(()) };
+        let Some(row) = next_row else { return Ok(()) };
+        if line.number < row.first_line {
+            // The line belongs to no row: it is a title, the header, decoration or blank.
+            return Ok(());
+        }
         if line.number == row.first_line {
-            header.start_line(&backfill.next_id_at(row.unix_millis)?.encode(encoding), &mut text);
+            let id = backfill.next_id_at(row.unix_millis)?;
+            header.start_line(&id.encode(encoding), &mut text);
         } else {
+            // A quoted cell goes on from the line above, so the line break is part of its value.
             text.extend_from_slice(line.ending_above.as_bytes());
         }
         text.extend_from_slice(line.bytes.context(CHANGED)?);

@@ -1,4 +1,4 @@
-//! Input that can be read more than once.
+//! A backfill's input, in a form that can be read more than once. A pipe is first copied to a temporary file.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Seek};
@@ -36,7 +36,7 @@ impl Source {
         if about.is_file() { Ok(Self::whole(file)?) } else { Self::copy_of(file) }
     }
 
-    /// The copy has no name, so it is gone when the process ends, however it ends.
+    /// The copy has no name, so it is gone however the process ends.
     fn copy_of(pipe: impl Read) -> anyhow::Result<Self> {
         let mut file = tempfile::tempfile().with_context(no_room)?;
         let progress = Progress::of_pass("reading", None);
@@ -49,6 +49,7 @@ impl Source {
         Ok(Self { file, size: about.len(), modified: about.modified().ok() })
     }
 
+    /// Whether the file still has the size and the time of change that it had when it was opened.
     pub fn is_unchanged(&self) -> bool {
         self.file.metadata().is_ok_and(|about| (about.len(), about.modified().ok()) == (self.size, self.modified))
     }
@@ -57,7 +58,7 @@ impl Source {
         self.size
     }
 
-    /// Calls `each` with every line, until it fails.
+    /// Calls `each` with every line, and stops at the first error.
     pub fn for_each_line(
         &self,
         progress: &Progress,

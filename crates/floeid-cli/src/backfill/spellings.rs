@@ -1,4 +1,7 @@
-//! Dates and times as databases and spreadsheets spell them: a date, then perhaps a time of day, then perhaps a zone.
+//! Reads times as databases and spreadsheets spell them: a date, then perhaps a time of day, then perhaps a zone.
+//!
+//! A date's *order* is whether its day or its month comes first. `13/02/2024` *shows* its order, as it can be read in
+//! one way only. `01/02/2024` doesn't, and needs the order from `--date-order` or from another row.
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
@@ -13,7 +16,7 @@ const NO_ZONE: &str =
 
 /// Nearly everywhere that dates have dots, the day comes first.
 const DOTTED: &str = "%d.%m.%Y";
-/// The dates that can be read with no order given.
+/// The formats that can be read with no order given. [`DOTTED`] must stay last, so that it can be left out.
 const CLEAR_DATES: [&str; 14] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
@@ -32,7 +35,8 @@ const CLEAR_DATES: [&str; 14] = [
 ];
 const DAY_FIRST: [&str; 6] = ["%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%d/%m/%y", "%d-%m-%y", "%d.%m.%y"];
 const MONTH_FIRST: [&str; 6] = ["%m/%d/%Y", "%m-%d-%Y", "%m.%d.%Y", "%m/%d/%y", "%m-%d-%y", "%m.%d.%y"];
-/// How many of those have the whole year. The others may also start with the year, so they show no order.
+/// How many formats at the start of those two lists have a four-digit year. Only these can show an order, because a
+/// date such as `14/03/24` might also start with its year.
 const WITH_CENTURY: usize = 3;
 /// Longer forms come first, as each is matched against the start of the text.
 const TIMES: [&str; 7] =
@@ -64,21 +68,23 @@ pub struct Spelled {
 }
 
 pub struct Spellings {
+    /// The order that was given, if any.
     order: Option<DateOrder>,
     /// The order of the first date that could be read in one way only.
-    shown: Option<DateOrder>,
-    has_wanted_order: bool,
+    order_shown: Option<DateOrder>,
+    /// Whether some date was refused, or read as [`DOTTED`] by default, because no order was given.
+    needed_an_order: bool,
     /// The last date format that fitted. It is tried first, as a file seldom has two.
-    usual: Option<&'static str>,
+    last_format: Option<&'static str>,
 }
 
 impl Spellings {
     pub fn new(order: Option<DateOrder>) -> Self {
-        Self { order, shown: None, has_wanted_order: false, usual: None }
+        Self { order, order_shown: None, needed_an_order: false, last_format: None }
     }
 
-    pub fn order_shown_too_late(&self) -> Option<DateOrder> {
-        self.shown.filter(|_| self.has_wanted_order)
+    pub fn order_for_a_second_try(&self) -> Option<DateOrder> {
+        if self.needed_an_order { self.order_shown } else { None }
     }
 
     pub fn read(&mut self, text: &str) -> Result<Spelled, &'static str> {
@@ -86,8 +92,10 @@ impl Spellings {
         if text.bytes().take(4).all(|byte| byte.is_ascii_digit())
             && let Ok(pieces) = Pieces::parse(text)
         {
-            let named = || pieces.to_time_zone().map_err(|_| NO_ZONE);
-            let zone = pieces.to_numeric_offset().map_or_else(named, |offset| Ok(Some(TimeZone::fixed(offset))))?;
+            let zone = match pieces.to_numeric_offset() {
+                Some(offset) => Some(TimeZone::fixed(offset)),
+                None => pieces.to_time_zone().map_err(|_| NO_ZONE)?,
+            };
             return Ok(Spelled { local: pieces.date().to_datetime(pieces.time().unwrap_or_default()), zone });
         }
         let (date, rest) = self.date(without_weekday(text))?;
@@ -97,34 +105,46 @@ impl Spellings {
 
     /// The date at the start of the text, and what follows it.
     fn date<'a>(&mut self, text: &'a str) -> Result<(Date, &'a str), &'static str> {
-        let ordered = self.order.map_or(&[][..], DateOrder::formats);
-        // With an order given, it holds for dates with dots too.
-        let clear = &CLEAR_DATES[..CLEAR_DATES.len() - usize::from(self.order.is_some())];
-        for &format in self.usual.iter().chain(ordered).chain(clear) {
+        let (ordered, clear) = match self.order {
+            // A given order also holds for dates with dots, so `DOTTED` is left out.
+            Some(order) => (order.formats(), &CLEAR_DATES[..CLEAR_DATES.len() - 1]),
+            None => (&[][..], &CLEAR_DATES[..]),
+        };
+        for &format in self.last_format.iter().chain(ordered).chain(clear) {
             if let Some(found) = date_in(format, text) {
-                self.usual = Some(format);
+                self.last_format = Some(format);
                 // Another row may yet show that this file has the month first, even with dots.
-                self.has_wanted_order |= self.order.is_none() && format == DOTTED;
+                self.needed_an_order |= self.order.is_none() && format == DOTTED;
                 return Ok(found);
             }
         }
-        let read_as =
-            |order: DateOrder, count| order.formats().iter().take(count).find_map(|format| date_in(format, text));
-        if let Some(order) = self.order {
-            return Err(if read_as(order.other(), usize::MAX).is_some() { OTHER_ORDER } else { NO_TIME });
+        match self.order {
+            Some(order) if date_in_any(order.other().formats(), text).is_some() => Err(OTHER_ORDER),
+            Some(_) => Err(NO_TIME),
+            None => self.date_in_either_order(text),
         }
-        match [DateOrder::Dmy, DateOrder::Mdy].map(|order| (order, read_as(order, WITH_CENTURY))) {
-            [(_, Some(one)), (_, Some(other))] if one == other => Ok(one),
-            [(order, Some(found)), (_, None)] | [(_, None), (order, Some(found))] => {
-                if *self.shown.get_or_insert(order) == order { Ok(found) } else { Err(OTHER_ORDER) }
+    }
+
+    /// With no order given, a date is accepted only if it has a single meaning.
+    fn date_in_either_order<'a>(&mut self, text: &'a str) -> Result<(Date, &'a str), &'static str> {
+        let day_first = date_in_any(&DAY_FIRST[..WITH_CENTURY], text);
+        let month_first = date_in_any(&MONTH_FIRST[..WITH_CENTURY], text);
+        let (order, found) = match (day_first, month_first) {
+            (Some(found), None) => (DateOrder::Dmy, found),
+            (None, Some(found)) => (DateOrder::Mdy, found),
+            // The day and the month are equal, as in 03/03/2024.
+            (Some(one), Some(other)) if one == other => return Ok(one),
+            (Some(_), Some(_)) => {
+                self.needed_an_order = true;
+                return Err(NO_ORDER);
             }
-            [(_, Some(_)), (_, Some(_))] => {
-                self.has_wanted_order = true;
-                Err(NO_ORDER)
+            (None, None) => {
+                let with_a_short_year = date_in_any(&DAY_FIRST, text).or_else(|| date_in_any(&MONTH_FIRST, text));
+                return Err(if with_a_short_year.is_some() { NO_ORDER } else { NO_TIME });
             }
-            _ if read_as(DateOrder::Dmy, usize::MAX).or(read_as(DateOrder::Mdy, usize::MAX)).is_some() => Err(NO_ORDER),
-            _ => Err(NO_TIME),
-        }
+        };
+        let first_shown = *self.order_shown.get_or_insert(order);
+        if order == first_shown { Ok(found) } else { Err(OTHER_ORDER) }
     }
 }
 
@@ -134,37 +154,58 @@ pub fn time_zone(text: &str) -> Result<TimeZone, &'static str> {
 }
 
 fn without_weekday(text: &str) -> &str {
+    if !text.starts_with(char::is_alphabetic) {
+        return text;
+    }
     let after = |format| BrokenDownTime::parse_prefix(format, text).ok().and_then(|(_, len)| text.get(len..));
-    let rest = text.starts_with(char::is_alphabetic).then(|| after("%A").or_else(|| after("%a"))).flatten();
-    rest.map_or(text, |rest| rest.trim_start_matches([' ', ',']))
+    match after("%A").or_else(|| after("%a")) {
+        Some(rest) => rest.trim_start_matches([' ', ',']),
+        None => text,
+    }
 }
 
+fn date_in_any<'a>(formats: &[&str], text: &'a str) -> Option<(Date, &'a str)> {
+    formats.iter().find_map(|format| date_in(format, text))
+}
+
+/// The date at the start of the text, if it has this format, and what follows it.
 fn date_in<'a>(format: &str, text: &'a str) -> Option<(Date, &'a str)> {
     let (fields, len) = BrokenDownTime::parse_prefix(format, text).ok()?;
-    // `%Y` would take 24 for a year of the first century, and `%y` the 20 of 2024.
-    let date = fields.to_date().ok().filter(|date| date.year() >= 1000)?;
-    text.get(len..).filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit())).map(|rest| (date, rest))
+    let date = fields.to_date().ok()?;
+    let rest = text.get(len..)?;
+    // The format must fit the year's length. `%Y` reads 24 as the year 24, and `%y` reads only the 20 of 2024.
+    if date.year() < 1000 || rest.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    Some((date, rest))
 }
 
-/// Midnight, and the whole text, if it doesn't start with a time.
+/// The time of day at the start of the text, and what follows it. If there is none: midnight, and the whole text.
 fn time_of_day(text: &str) -> (Time, &str) {
+    if text.is_empty() {
+        return (Time::midnight(), text);
+    }
     // Failed attempts are slow, so the forms with AM or PM are tried only where there is an M.
-    let formats = TIMES.iter().filter(|format| !format.ends_with('p') || text.contains(['M', 'm']));
+    let mut formats = TIMES.iter().filter(|format| !format.ends_with('p') || text.contains(['M', 'm']));
     let time_in = |format: &&str| {
         let (fields, len) = BrokenDownTime::parse_prefix(format, text).ok()?;
         Some((fields.to_time().ok()?, text.get(len..)?))
     };
-    formats.take_while(|_| !text.is_empty()).find_map(time_in).unwrap_or((Time::midnight(), text))
+    formats.find_map(time_in).unwrap_or((Time::midnight(), text))
 }
 
-/// `Z`, `UTC`, `+01`, `GMT+0100 (CET)`, `+0000 UTC` or `Europe/Berlin`. Abbreviations are refused: IST is three zones.
+/// Reads `Z`, `UTC`, `+01`, `GMT+0100 (CET)`, `+0000 UTC` or `Europe/Berlin`. Other abbreviations are refused, because
+/// many are ambiguous: IST is used for India, Ireland and Israel.
 fn zone_after_a_time(text: &str) -> Result<Option<TimeZone>, &'static str> {
     let mut words = text.split_whitespace();
     let Some(word) = words.next() else { return Ok(None) };
     let is_utc = |start: &str| start.eq_ignore_ascii_case("UTC") || start.eq_ignore_ascii_case("GMT");
-    let zone = word.split_at_checked(3).filter(|(start, _)| is_utc(start)).map_or(word, |(_, offset)| offset);
+    let zone = match word.split_at_checked(3) {
+        Some((start, offset)) if is_utc(start) => offset,
+        _ => word,
+    };
     let fault = if word.starts_with(char::is_alphabetic) { NO_ZONE } else { NO_TIME };
-    // After an offset its name may follow. After anything else, more words would be dropped unread.
+    // An offset may be followed by the zone's name, which adds nothing. Other words could change the time's meaning.
     let is_offset = zone.starts_with(['+', '-']);
     if !is_offset && words.next().is_some() {
         return Err(fault);

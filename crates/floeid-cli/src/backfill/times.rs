@@ -1,4 +1,4 @@
-//! The cells of the time column, as Unix milliseconds. A fraction of a millisecond is dropped.
+//! Reads the cells of the time column as Unix milliseconds. A fraction of a millisecond is dropped.
 
 use jiff::tz::TimeZone;
 
@@ -6,14 +6,14 @@ use super::numbers::{self, Number};
 use super::spellings::{self, DateOrder, Spelled, Spellings};
 
 pub struct Times {
-    /// For times that name no zone. `None` means UTC, and a remark.
+    /// The zone for times that name none. With `None` they are read as UTC, and the user gets a remark.
     zone: Option<TimeZone>,
     spellings: Spellings,
     has_assumed_utc: bool,
     has_day_numbers: bool,
 }
 
-/// Whether the cell is a time in any spelling and any order.
+/// Whether the cell can be read as a time, with either the day or the month first.
 pub fn may_be_a_time(cell: &str) -> bool {
     [DateOrder::Dmy, DateOrder::Mdy].into_iter().any(|order| Times::new(None, Some(order)).read(cell).is_ok())
 }
@@ -41,23 +41,21 @@ impl Times {
         };
         let named = zone.as_ref().or(self.zone.as_ref());
         self.has_assumed_utc |= named.is_none();
-        // In the hour that repeats when summer time ends, this takes the first.
+        // When summer time ends, an hour of local times occurs twice. This takes the earlier occurrence.
         let time = named.unwrap_or(&TimeZone::UTC).to_timestamp(local).map_err(|_| spellings::NO_TIME)?;
         Ok(time.as_millisecond())
     }
 
-    /// The order of day and month, if some rows were refused for want of it and all the others agree on one.
-    pub fn order_shown_too_late(&self) -> Option<DateOrder> {
-        self.spellings.order_shown_too_late()
+    /// The order of day and month that some row has shown, if other rows needed to know it. All rows must then be read
+    /// again with that order.
+    pub fn order_for_a_second_try(&self) -> Option<DateOrder> {
+        self.spellings.order_for_a_second_try()
     }
 
     /// What was assumed, for the user to check.
     pub fn remarks(&self) -> impl Iterator<Item = &'static str> {
         let utc = "times that name no zone are read as UTC. If they are local times, give --time-zone";
         let days = "numbers such as 45352.5 are read as a spreadsheet's days, in which that is noon on 2024-03-01";
-        [(self.has_assumed_utc, utc), (self.has_day_numbers, days)]
-            .into_iter()
-            .filter(|(is, _)| *is)
-            .map(|(_, remark)| remark)
+        [self.has_assumed_utc.then_some(utc), self.has_day_numbers.then_some(days)].into_iter().flatten()
     }
 }

@@ -1,4 +1,4 @@
-//! `floeid decode`.
+//! `floeid decode`: shows what is in the IDs given as arguments, in files or on stdin.
 
 mod printer;
 
@@ -11,6 +11,7 @@ use anyhow::Context;
 use crate::args::LayoutArgs;
 use crate::failure;
 use crate::input::{InputArgs, Item, Judge, Reader, Sink, is_only_ids, quote};
+use crate::utc::Utc;
 use printer::Printer;
 
 const EXAMPLES: &str = "\
@@ -28,7 +29,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// IDs, or files that hold them. With none, or -, they are read from stdin
+    /// IDs, or files that hold them. With no argument, or -, the IDs are read from stdin
     #[arg(value_name = "ID|FILE", allow_negative_numbers = true)]
     ids: Vec<String>,
     #[command(flatten)]
@@ -41,7 +42,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let judge = Judge::new(&args.layout)?;
+    let judge = Judge::new(args.layout.resolve()?, args.layout.is_given(), Utc::now());
     let printer = Printer::new(BufWriter::with_capacity(1 << 16, io::stdout().lock()), judge.clone(), args.json);
     let mut decoder = Decoder { printer, source: Source::Stdin, written: Ok(()), all_good: true };
     if args.ids.is_empty() || args.ids == ["-"] {
@@ -61,6 +62,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     if decoder.all_good { Ok(()) } else { Err(failure::already_reported()) }
 }
 
+/// Where the input being read comes from, so that a fault can name the place.
 enum Source {
     Stdin,
     Argument(u64),
@@ -70,7 +72,7 @@ enum Source {
 struct Decoder {
     printer: Printer<BufWriter<StdoutLock<'static>>>,
     source: Source,
-    /// The first failed write, kept for the next flush.
+    /// The first failed write. Most of a [`Sink`]'s methods can't return an error, so it waits here for `caught_up`.
     written: io::Result<()>,
     all_good: bool,
 }
@@ -78,7 +80,7 @@ struct Decoder {
 impl Decoder {
     fn argument(&mut self, number: u64, text: &str, input: &InputArgs, judge: &Judge) -> anyhow::Result<()> {
         let reader = Reader::new(input, judge, false);
-        // What is a valid ID stays one, whatever files there are.
+        // An argument that is a valid ID is read as one, even if a file has that name.
         let may_be_a_path = !is_only_ids(text, input.encoding);
         self.source = Source::Argument(number);
         if may_be_a_path && Path::new(text).exists() {
@@ -100,7 +102,7 @@ impl Decoder {
     }
 
     fn tell(&mut self, message: std::fmt::Arguments<'_>) {
-        // Keeps answers and messages in order where both go to one place.
+        // Flushing first keeps answers and messages in order when stdout and stderr go to the same place.
         self.write(|printer| printer.out.flush());
         failure::tell(message);
     }
@@ -127,12 +129,12 @@ impl Sink for Decoder {
         self.tell(format_args!("error: {place}: {message}"));
     }
 
-    fn note(&mut self, message: &str) {
+    fn remark(&mut self, message: &str) {
         self.tell(format_args!("note: {message}"));
     }
 
-    /// The next read may wait for someone who is waiting for these answers.
-    fn pause(&mut self) -> anyhow::Result<()> {
+    /// Flushes, because the sender may wait for these answers before it sends more.
+    fn caught_up(&mut self) -> anyhow::Result<()> {
         self.write(|printer| printer.out.flush());
         std::mem::replace(&mut self.written, Ok(())).map_err(failure::output)
     }

@@ -22,7 +22,7 @@ pub struct Printer<W> {
     layout_name: String,
     json: bool,
     started: bool,
-    /// JSON has no place for notes, so they go to stderr, once each.
+    /// With `--json`, each kind of remark goes to stderr, and only once. These three say which have been made.
     told_layout: bool,
     told_doubt: bool,
     told_negative: bool,
@@ -75,7 +75,9 @@ impl<W: Write> Printer<W> {
     }
 
     pub fn print(&mut self, item: Item) -> io::Result<()> {
-        if std::mem::replace(&mut self.started, true) && !self.json {
+        let needs_a_blank_line = self.started && !self.json;
+        self.started = true;
+        if needs_a_blank_line {
             writeln!(self.out)?;
         }
         match item {
@@ -89,10 +91,12 @@ impl<W: Write> Printer<W> {
     }
 
     fn id_as_json(&mut self, id: Id, was_negative: bool) -> io::Result<()> {
-        if !std::mem::replace(&mut self.told_layout, true) {
+        if !self.told_layout {
+            self.told_layout = true;
             failure::tell(format_args!("note: layout {NO_LAYOUT_GIVEN}"));
         }
-        if was_negative && !std::mem::replace(&mut self.told_negative, true) {
+        if was_negative && !self.told_negative {
+            self.told_negative = true;
             failure::tell(format_args!("note: {id}: {WAS_NEGATIVE}"));
         }
         if !self.told_doubt
@@ -143,9 +147,10 @@ impl<W: Write> Printer<W> {
     }
 }
 
-/// An ID that went negative is wider than its own layout, which says nothing against the user's choice.
+/// An ID that was given as a negative number has its top bit set, so it is wider than even its own layout. That is no
+/// reason to doubt a layout that the user chose.
 fn doubt_about(judge: &Judge, id: Id, was_negative: bool) -> Option<Doubt<'_>> {
-    judge.doubt(id).filter(|_| !(was_negative && judge.chosen))
+    if was_negative && judge.chosen { None } else { judge.doubt(id) }
 }
 
 fn row(out: &mut impl Write, name: &str, value: impl Display) -> io::Result<()> {

@@ -1,4 +1,6 @@
-//! `floeid gen`.
+//! `floeid gen`: prints new IDs.
+//!
+//! It works in *rounds*: each takes a batch of IDs, writes it out, and checks whether a signal has come.
 
 mod supervisor;
 
@@ -18,12 +20,13 @@ use crate::failure;
 use crate::whole_lines::WholeLines;
 use supervisor::{Run, supervise};
 
-/// The most IDs between two looks for a signal.
+/// The most IDs in one round.
 const MAX_ROUND: u64 = 8192;
 /// How long to wait for a new lease after one ran out, as it does while the process is suspended.
-const NEW_LEASE_PATIENCE: Duration = Duration::from_secs(10);
-/// The same while the store answers but has no node. It outlasts the default lease's period of caution after a failover.
-const FREE_NODE_PATIENCE: Duration = Duration::from_secs(25);
+const NEW_LEASE_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long to wait instead if the store answers but has no free node. This is longer than the period of caution that
+/// follows a failover, with the default lease.
+const FREE_NODE_TIMEOUT: Duration = Duration::from_secs(25);
 
 const EXAMPLES: &str = "\
 With no node and no store, a node is leased from $XDG_STATE_HOME/floeid. Such IDs are unique on this host only,
@@ -40,16 +43,16 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// How many
+    /// How many IDs
     #[arg(short = 'n', long, default_value_t = 1, allow_negative_numbers = true)]
     count: u64,
     /// How to write them: decimal, hex, base32, base36, base58 or base62
     #[arg(long, value_name = "ENC", default_value_t)]
     encoding: Encoding,
-    /// What to generate. UUIDs take no other flag but -n
+    /// What to generate. The generator's flags and --encoding don't apply to UUIDs
     #[arg(long, value_enum, ignore_case = true, default_value_t = Kind::Snowflake)]
     kind: Kind,
-    /// What is told on stderr about the lease: off, error, warn, or info, which adds the claim and the release
+    /// Which events of the lease go to stderr: off, error, warn, or info, which adds the claim and the release
     #[arg(long, env = "FLOEID_LOG", hide_env_values = true, value_name = "LEVEL", default_value = "warn")]
     pub log: LevelFilter,
     #[command(flatten)]
@@ -75,7 +78,7 @@ pub fn run(args: Args, matches: &ArgMatches) -> anyhow::Result<()> {
     })
 }
 
-/// Only typed flags count: the environment's settings are there for other runs.
+/// Refuses flags that mean nothing for UUIDs. `FLOEID_` variables are let pass, as they are set for other runs too.
 fn refuse_snowflake_flags(matches: &ArgMatches) -> anyhow::Result<()> {
     let command = Args::augment_args(clap::Command::new("gen"));
     let typed = command
@@ -91,10 +94,11 @@ fn snowflakes(args: &Args, run: &Run, out: &mut WholeLines) -> anyhow::Result<()
     // The clock is read once a batch, so the OS clock costs nothing, and it needs no calibration.
     let ids = args.generator.build(Clock::os(), Wait::Sleep)?;
     let ids = run.generator.get_or_init(|| ids);
-    // With one tick's worth at a time, the writing fits in the wait for the next tick.
+    // A round takes at most one tick's IDs, so they are written during the wait for the next tick.
     let round = MAX_ROUND.min(1 << ids.layout().sequence_bits());
     if args.generator.spreads() {
-        // A new generator starts at sequence 0, so runs of one ID each would all fall on one shard.
+        // A new generator starts at sequence 0, so many runs of one ID each would all have the same `id % N`. Dropping
+        // a random number of IDs first spreads them.
         next_batch(ids, fastrand::usize(..round as usize / 4))?.for_each(drop);
     }
     in_rounds(args.count, round, run, out, |count, out| {
@@ -130,6 +134,7 @@ fn in_rounds(
     Ok(())
 }
 
+/// Takes a batch. If the lease has run out, this waits a limited time for the keeper to get a new one.
 fn next_batch(ids: &Generator, count: usize) -> anyhow::Result<Batch> {
     let mut expired_at = None;
     loop {
@@ -137,11 +142,11 @@ fn next_batch(ids: &Generator, count: usize) -> anyhow::Result<Batch> {
             Ok(batch) => return Ok(batch),
             Err(error @ Error::LeaseExpired) => {
                 let cause = ids.status().last_store_error().cloned();
-                let patience = match cause.as_ref().map(StoreError::kind) {
-                    Some(StoreErrorKind::PoolFull) => FREE_NODE_PATIENCE,
-                    _ => NEW_LEASE_PATIENCE,
+                let timeout = match cause.as_ref().map(StoreError::kind) {
+                    Some(StoreErrorKind::PoolFull) => FREE_NODE_TIMEOUT,
+                    _ => NEW_LEASE_TIMEOUT,
                 };
-                if expired_at.get_or_insert_with(Instant::now).elapsed() >= patience {
+                if expired_at.get_or_insert_with(Instant::now).elapsed() >= timeout {
                     return Err(cause.map_or(error.into(), |cause| anyhow!("{error}: {cause}")));
                 }
                 thread::sleep(error.retry_after().unwrap_or_default());

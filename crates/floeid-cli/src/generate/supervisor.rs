@@ -1,5 +1,6 @@
-//! Watches over the thread that writes IDs. That one can block on a full pipe for ever, so signals and the progress
-//! bar are handled here.
+//! Runs the *writer*, the thread that prints IDs, while the main thread handles signals and the progress bar.
+//!
+//! The writer can't do that itself, because it can block on a full pipe for ever.
 
 use std::io::{self, IsTerminal};
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,7 +20,8 @@ use crate::failure;
 const POLL: Duration = Duration::from_millis(50);
 /// A run is long, and gets a progress bar, once it has lasted this long.
 const LONG_RUN: Duration = Duration::from_millis(500);
-/// How long an interrupted writer gets to finish its write. One that needs more is blocked, with nothing half written.
+/// How long the writer gets to finish after a signal. If it needs longer, it is blocked on a pipe. The process can then
+/// end safely, since a pipe takes each of its writes whole or not at all.
 const GRACE: Duration = Duration::from_millis(500);
 
 /// What the two threads share. Both atomics are Relaxed: each is a lone number that publishes nothing else.
@@ -28,6 +30,7 @@ pub struct Run {
     /// Set by the writer, and closed by the supervisor however the run ends.
     pub generator: OnceLock<Generator>,
     written: AtomicU64,
+    /// The number of the signal that has come, or 0.
     signal: Arc<AtomicUsize>,
 }
 
@@ -51,7 +54,8 @@ pub fn supervise(total: u64, write: impl FnOnce(&Run) -> anyhow::Result<()> + Se
     let shared = Arc::clone(&run);
     thread::Builder::new().spawn(move || report.send(write(&shared))).context("can't start a thread")?;
 
-    let (start, mut bar) = (Instant::now(), None);
+    let start = Instant::now();
+    let mut bar = None;
     let result = loop {
         let interrupted = run.is_interrupted();
         match outcome.recv_timeout(if interrupted { GRACE } else { POLL }) {
@@ -68,7 +72,7 @@ pub fn supervise(total: u64, write: impl FnOnce(&Run) -> anyhow::Result<()> + Se
     if let Some(bar) = bar {
         bar.finish_and_clear();
     }
-    // The IDs are good whether or not this works.
+    // A failed release is only a warning: the IDs that were printed are unique either way.
     if let Some(Err(error)) = run.generator.get().map(Generator::close) {
         failure::tell(format_args!("warning: the node stays taken until its lease ends: {error}"));
     }
@@ -78,7 +82,7 @@ pub fn supervise(total: u64, write: impl FnOnce(&Run) -> anyhow::Result<()> + Se
     result
 }
 
-/// It draws on stderr, and only if that is a terminal.
+/// The bar is drawn on stderr, if that is a terminal. It is hidden if the IDs go to a terminal too.
 fn progress_bar(total: u64, written: u64) -> ProgressBar {
     if io::stdout().is_terminal() {
         return ProgressBar::hidden();

@@ -1,12 +1,14 @@
-//! Lines to the cells of a row. This is the `csv` crate's parser, in the form that is handed its input and so never
-//! waits for more.
+//! Splits lines into the cells of a row, by the quoting rules of CSV.
+//!
+//! This uses `csv_core` rather than `csv`, because that parser is handed its input and so never blocks to read more.
 
 use csv_core::{ReadRecordResult, ReaderBuilder};
 
 use super::lines::MAX_LINE;
 
-pub enum Progress {
-    Row,
+/// Where a row stands after one more of its lines.
+pub enum Pushed {
+    RowEnded,
     /// The line ended within a quoted cell, so the row goes on.
     InsideQuotes,
     /// The row has outgrown [`MAX_LINE`], and is dropped.
@@ -17,9 +19,10 @@ pub struct Cells {
     parser: csv_core::Reader,
     separator: u8,
     has_border: bool,
-    /// The cells' texts, one after another, and where each ends. Only the first `used` and `count` are filled.
+    /// The cells' texts, one after another. Only the first `used` bytes are filled.
     texts: Vec<u8>,
     used: usize,
+    /// Where in `texts` each cell ends. Only the first `count` entries are filled.
     ends: Vec<usize>,
     count: usize,
     is_inside_quotes: bool,
@@ -32,8 +35,8 @@ impl Cells {
         Self { parser, separator, has_border, texts, used: 0, ends, count: 0, is_inside_quotes: false }
     }
 
-    /// Takes a line without its ending.
-    pub fn push(&mut self, line: &str) -> Progress {
+    /// Adds a line, given without its ending. It starts a new row unless the last line ended within quotes.
+    pub fn push(&mut self, line: &str) -> Pushed {
         if !self.is_inside_quotes {
             (self.used, self.count) = (0, 0);
         }
@@ -43,16 +46,16 @@ impl Cells {
             self.parse(line.as_bytes());
         }
         let is_whole = self.parse(b"\n");
-        // The parser passes over an empty line, which is no row and opens no quote.
+        // The parser ends no row at an empty line either. But then it has written nothing, and no quote is open.
         self.is_inside_quotes = !is_whole && self.used + self.count > 0;
         if !self.is_inside_quotes {
-            return Progress::Row;
+            return Pushed::RowEnded;
         }
         if self.used + self.count <= MAX_LINE {
-            return Progress::InsideQuotes;
+            return Pushed::InsideQuotes;
         }
         *self = Self::new(self.separator, self.has_border);
-        Progress::TooLong
+        Pushed::TooLong
     }
 
     pub fn is_inside_quotes(&self) -> bool {
@@ -67,20 +70,23 @@ impl Cells {
         self.count
     }
 
-    /// Empty past the row's end.
+    /// The cell's text, or an empty text past the row's end.
     pub fn get(&self, index: usize) -> &str {
         let Some(&end) = self.ends[..self.count].get(index) else { return "" };
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        // The parser removes only ASCII from a text that was UTF-8.
+        // This can't fail: the line was UTF-8, and the parser removes only whole characters.
         str::from_utf8(&self.texts[start..end]).unwrap_or_default()
     }
 
     fn without_border<'a>(&self, line: &'a str) -> &'a str {
-        let Some(inside) = line.trim().strip_prefix('|').filter(|_| self.has_border) else { return line };
+        if !self.has_border {
+            return line;
+        }
+        let Some(inside) = line.trim().strip_prefix('|') else { return line };
         inside.strip_suffix('|').unwrap_or(inside)
     }
 
-    /// True if the row is complete.
+    /// Feeds the parser, and grows the buffers as needed. Returns true if the row is complete.
     fn parse(&mut self, mut input: &[u8]) -> bool {
         // To the parser, empty input means the end of the file.
         while !input.is_empty() {

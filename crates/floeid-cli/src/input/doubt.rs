@@ -1,32 +1,31 @@
-//! Signs that an ID was read with the wrong layout, or is no longer what was issued.
+//! Notices signs that an ID is being decoded with the wrong layout, or was rounded on its way here.
 
 use std::fmt;
 
 use floeid::{Id, Layout};
 
-use crate::args::LayoutArgs;
 use crate::utc::Utc;
 
 const HOUR: u64 = 3_600_000;
 const DAY: u64 = 24 * HOUR;
-/// 2010-01-01: none of the presets' systems is older.
+/// 2010-01-01. None of the systems that the presets come from issued an ID before then.
 const EARLIEST: u64 = 1_262_304_000_000;
 
 /// Judges IDs against one layout and today's date.
 #[derive(Clone)]
 pub struct Judge {
     pub layout: Layout,
-    /// Whether the user chose the layout. If so, only the ID is questioned.
+    /// Whether the user chose the layout. If so, an odd date alone is no reason for doubt.
     pub chosen: bool,
     now: Utc,
 }
 
 impl Judge {
-    pub fn new(args: &LayoutArgs) -> anyhow::Result<Self> {
-        Ok(Self { layout: args.resolve()?, chosen: args.is_given(), now: Utc::now() })
+    pub fn new(layout: Layout, chosen: bool, now: Utc) -> Self {
+        Self { layout, chosen, now }
     }
 
-    /// Why the layout may be the wrong one for this ID.
+    /// The reason, if any, to think that this ID isn't from the layout.
     pub fn doubt(&self, id: Id) -> Option<Doubt<'_>> {
         let doubtful = if self.chosen {
             !self.layout.fits(id) || self.is_too_small(id)
@@ -36,23 +35,28 @@ impl Judge {
         doubtful.then(|| self.implausible(id))
     }
 
+    /// The explanation for an ID that is already known to be doubtful.
     pub fn implausible(&self, id: Id) -> Doubt<'_> {
         Doubt { judge: self, id }
     }
 
-    /// A date in the epoch's first day is what any small number gives.
+    /// Whether the ID fits `layout`, and has a date from the epoch's second day to a day from now. The first day is
+    /// left out because any small number decodes to it.
     pub fn is_plausible(&self, layout: &Layout, id: Id) -> bool {
-        let dates = EARLIEST.max(layout.epoch_millis().saturating_add(DAY))..self.now.0 + DAY;
+        let second_day = layout.epoch_millis().saturating_add(DAY);
+        let dates = EARLIEST.max(second_day)..self.now.0 + DAY;
         layout.fits(id) && dates.contains(&layout.decode(id).unix_millis())
     }
 
-    /// Hardly any system issued IDs in its epoch's first hour, unless that was today.
+    /// Whether the ID lies in the epoch's first hour, in which hardly any system issued IDs. An epoch less than a day
+    /// old is the exception: it was probably set for a system that has only just started.
     fn is_too_small(&self, id: Id) -> bool {
         let epoch = self.layout.epoch_millis();
         self.layout.decode(id).unix_millis() - epoch < HOUR && self.now.0.saturating_sub(epoch) > DAY
     }
 }
 
+/// Displays what is doubtful about an ID, and which presets would give it a plausible date.
 pub struct Doubt<'a> {
     judge: &'a Judge,
     id: Id,
@@ -77,7 +81,8 @@ impl fmt::Display for Doubt<'_> {
     }
 }
 
-/// Spreadsheets keep 15 digits and fill up with zeros. One real ID in 1,000 to 10,000 looks like that too.
+/// Whether the ID has 18 digits or more, and only zeros after the 15th, as a spreadsheet leaves it. This is no proof:
+/// one real ID in 1,000 (of 18 digits) or in 10,000 (of 19) looks the same.
 pub fn may_be_rounded(id: Id) -> bool {
     let raw = u64::from(id);
     raw >= 10_u64.pow(17) && raw.is_multiple_of(10_u64.pow(raw.ilog10() + 1 - 15))

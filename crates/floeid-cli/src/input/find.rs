@@ -1,10 +1,10 @@
-//! `--find`: IDs in any text. What tells an ID from another number is that its date is plausible.
+//! `--find`: picks IDs out of any text. A number counts as an ID if the date that it decodes to is plausible.
 
 use floeid::{Encoding, Id};
 
 use super::doubt::Judge;
 use super::list::Item;
-use super::reader::Sink;
+use super::sink::Sink;
 
 /// A number from here up is longer than a time in milliseconds, so it may be an ID of another layout.
 const LONG_NUMBER: u64 = 10_u64.pow(14);
@@ -12,6 +12,7 @@ const LONG_NUMBER: u64 = 10_u64.pow(14);
 pub struct Finder {
     judge: Judge,
     encoding: Encoding,
+    /// How many long numbers had no plausible date.
     passed_over: u64,
     first_passed_over: Option<Id>,
 }
@@ -22,14 +23,12 @@ impl Finder {
     }
 
     pub fn line(&mut self, number: u64, line: &str, sink: &mut impl Sink) {
-        let mut pieces = line.split("\u{1b}[");
-        let first = pieces.next();
-        // A terminal's colour code, such as `ESC[0m`, would stick to the number after it.
-        let others = pieces.map(|piece| piece.split_once(char::is_alphabetic).map_or(piece, |(_, text)| text));
-        for word in first.into_iter().chain(others).flat_map(words) {
-            // Only as it is written, with its padding: else many a word would do for an ID in base62.
-            let is_whole = |id: &Id| id.encode(self.encoding).eq_ignore_ascii_case(word);
-            let Some(id) = Id::parse(word, self.encoding).ok().filter(is_whole) else { continue };
+        for word in between_colour_codes(line).flat_map(words) {
+            let Ok(id) = Id::parse(word, self.encoding) else { continue };
+            // Nearly any short word parses in base62. So the word must be the ID as floeid writes it, padding included.
+            if !id.encode(self.encoding).eq_ignore_ascii_case(word) {
+                continue;
+            }
             if self.judge.is_plausible(&self.judge.layout, id) {
                 sink.item(number, Item::Id(id));
             } else if self.encoding == Encoding::Decimal && u64::from(id) >= LONG_NUMBER {
@@ -42,9 +41,19 @@ impl Finder {
     pub fn finish(&self, sink: &mut impl Sink) {
         if let Some(first) = self.first_passed_over {
             let (count, doubt) = (self.passed_over, self.judge.implausible(first));
-            sink.note(&format!("long numbers passed over: {count}. The first is {first}: {doubt}"));
+            sink.remark(&format!("long numbers passed over: {count}. The first is {first}: {doubt}"));
         }
     }
+}
+
+/// The stretches of text between a terminal's colour codes. A code such as `ESC[0m` would otherwise join the number
+/// after it into one word.
+fn between_colour_codes(line: &str) -> impl Iterator<Item = &str> {
+    let mut pieces = line.split("\u{1b}[");
+    let before_any_code = pieces.next();
+    // Each further piece starts with the rest of a code, which ends at its first letter.
+    let after_codes = pieces.map(|piece| piece.split_once(char::is_alphabetic).map_or(piece, |(_, text)| text));
+    before_any_code.into_iter().chain(after_codes)
 }
 
 /// Runs of letters and digits, other than the halves of a number such as `0.129987667956858880`.

@@ -1,24 +1,31 @@
-//! IDs in JSON objects: a server's reply, one object a line, or an array of objects. An array of bare IDs is a list.
+//! Reads IDs out of JSON objects: a server's reply, one object a line, or an array of objects.
+//!
+//! A *document* is one such object or array, on any number of lines. An array of bare IDs is read as a list, not here.
 
 use floeid::Encoding;
 use serde_json::{Map, Value};
 
-use super::id_column::one_item;
-use super::reader::Sink;
-use super::table::{self, Column};
+use super::list::one_item;
+use super::row::{self, Column};
+use super::sink::Sink;
 
 /// A document is held whole, which is why it has a limit.
 const MAX_BYTES: usize = 16 << 20;
+/// How many opening brackets may stand on lines of their own before a document's first key.
+const MAX_LONE_BRACKETS: usize = 7;
 const DEFAULT_KEYS: [&str; 2] = ["id", "ids"];
 
 pub struct Documents {
     column: Option<Column>,
     encoding: Encoding,
-    /// The brackets on the lines just before, which may be the start of an indented document or of a list.
+    /// The opening brackets that stood alone on the last lines. The next line shows whether they began a document or a
+    /// list.
     brackets: String,
-    /// The document being read: its text so far, its first line, and how many of its brackets are open.
+    /// The text so far of the document being read.
     text: String,
+    /// The number of that document's first line.
     start: u64,
+    /// How many of that document's brackets are open.
     depth: usize,
 }
 
@@ -31,11 +38,12 @@ impl Documents {
         self.depth > 0
     }
 
-    /// Reads the line if it is part of a document. False if it isn't.
+    /// Takes the line if it is, or may be, part of a document. Returns false if the caller must read the line itself.
     pub fn takes(&mut self, number: u64, line: &str, sink: &mut impl Sink) -> bool {
         let line = line.trim_start_matches('\u{feff}').trim();
         if !self.is_open() {
-            if line.chars().all(|c| "[{ ".contains(c)) && self.brackets.len() + line.len() < 8 {
+            let is_only_brackets = line.chars().all(|c| "[{ ".contains(c));
+            if is_only_brackets && self.brackets.len() + line.len() <= MAX_LONE_BRACKETS {
                 self.brackets.push_str(line);
                 return true;
             }
@@ -53,15 +61,17 @@ impl Documents {
         true
     }
 
-    /// Reads the document that has ended, or that the input ended in.
+    /// Parses the text so far, when its last bracket has closed or the input has ended.
     pub fn finish(&mut self, sink: &mut impl Sink) {
         let text = std::mem::take(&mut self.text);
         if text.len() > MAX_BYTES {
             let cure = "give one object a line, as `jq -c '.[]'` does";
             return sink.fault(self.start, &format!("this JSON is over {MAX_BYTES} bytes long: {cure}"));
         }
-        // `curl` adds no line end, so two replies can share a line. Objects cut from an array have a comma after them.
-        for document in serde_json::Deserializer::from_str(text.trim_end_matches([',', '\n'])).into_iter() {
+        // An object that was cut out of an array has a comma after it.
+        let text = text.trim_end_matches([',', '\n']);
+        // There may be several documents: `curl` adds no line ending, so two replies can share a line.
+        for document in serde_json::Deserializer::from_str(text).into_iter() {
             match document {
                 Ok(document) => self.read(&document, sink),
                 Err(error) => sink.fault(self.start, &format!("the JSON that starts here can't be read: {error}")),
@@ -69,11 +79,12 @@ impl Documents {
         }
     }
 
+    /// Adds the line to the document's text, and counts the brackets that it opens and closes.
     fn append(&mut self, line: &str) {
         if self.text.len() <= MAX_BYTES {
             self.text.extend([line, "\n"]);
         }
-        // No string goes on over a line's end.
+        // A JSON string can't hold a line break, so each line starts outside any string.
         let (mut in_string, mut escaped) = (false, false);
         for byte in line.bytes() {
             match byte {
@@ -92,12 +103,13 @@ impl Documents {
             let found = object.as_object().ok_or_else(|| "this JSON mixes objects and other values".to_owned());
             match found.and_then(|object| self.field(object)) {
                 Ok(field) => elements(field).iter().for_each(|value| self.value(value, sink)),
-                // The other objects are likely to have the same keys.
+                // One fault is enough, as the other objects are likely to have the same keys.
                 Err(fault) => return sink.fault(self.start, &fault),
             }
         }
     }
 
+    /// The value of the key that holds the IDs. Exactly one key of the object must match.
     fn field<'a>(&self, object: &'a Map<String, Value>) -> Result<&'a Value, String> {
         let is_wanted = |key: &str| match &self.column {
             Some(Column::Name(name)) => key.eq_ignore_ascii_case(name),
@@ -108,7 +120,7 @@ impl Documents {
         if let (Some((_, value)), None) = (wanted.next(), wanted.next()) {
             return Ok(value);
         }
-        let keys = table::quote_names(&Vec::from_iter(object.keys().cloned()));
+        let keys = row::quote_names(&Vec::from_iter(object.keys().cloned()));
         Err(format!(
             "this JSON object has the keys {keys}. Name the one with the IDs with --column, or pick them with `jq`"
         ))
@@ -127,7 +139,8 @@ impl Documents {
     }
 }
 
-/// A brace and then a key. `{1,2}` and `{"1","2"}` are PostgreSQL's arrays, and so lists.
+/// Whether a brace and then a key open the line, with `brackets` put before it. A brace alone isn't enough: `{1,2}` and
+/// `{"1","2"}` are PostgreSQL's arrays, which are read as lists.
 fn starts_an_object(brackets: &str, line: &str) -> bool {
     let rest = line.trim_start_matches(['[', '{', ' ']);
     let has_brace = brackets.contains('{') || line[..line.len() - rest.len()].contains('{');

@@ -1,4 +1,4 @@
-//! Bytes to numbered lines, in constant memory.
+//! Splits bytes into numbered lines, in constant memory.
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
@@ -11,7 +11,8 @@ pub const MAX_LINE: usize = 1 << 20;
 /// Turns UTF-16 with a byte order mark into UTF-8, and drops the mark of either. Any other bytes pass unchanged.
 pub fn without_utf16<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let mut input = BufReader::new(input);
-    // The decoder waits for three bytes, and someone may wait for the answer to a line of two. No mark starts with ASCII.
+    // The decoder blocks until it has three bytes, which would hold back the answer to a first line such as "7\n".
+    // No byte order mark starts with ASCII, so such input needs no decoder.
     if input.fill_buf()?.first().is_none_or(u8::is_ascii) {
         return Ok(Box::new(input));
     }
@@ -22,17 +23,17 @@ pub fn without_utf16<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>
 pub struct Line<'a> {
     /// The first line is 1.
     pub number: u64,
-    /// Without the line's ending. `None` for a line over [`MAX_LINE`].
+    /// The line without its ending. `None` for a line over [`MAX_LINE`].
     pub bytes: Option<&'a [u8]>,
     /// How the line above ended. A line's own ending isn't known yet when it is handed over: an LF may follow a CR.
     pub ending_above: &'static str,
 }
 
 impl<'a> Line<'a> {
-    /// Bytes that aren't UTF-8 become U+FFFD, which is in no ID and no time.
+    /// The line as text. Bytes that aren't UTF-8 become U+FFFD, so an ID or a time that has such a byte fails to parse.
     #[inline]
     pub fn text(self) -> Option<Cow<'a, str>> {
-        // The strict conversion is the faster one.
+        // The strict conversion is tried first because it is faster than the lossy one.
         self.bytes.map(|bytes| str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed))
     }
 }
@@ -47,8 +48,10 @@ pub struct Lines<R> {
 /// The line whose end has not been read yet.
 struct NextLine {
     number: u64,
+    /// The part of the line that earlier reads brought.
     start: Vec<u8>,
     ending_above: &'static str,
+    /// Whether the line has been handed over as too long, so that the rest of it is dropped.
     is_too_long: bool,
 }
 
@@ -66,6 +69,7 @@ impl<R: Read> Lines<R> {
         for end in memchr::memchr2_iter(b'\n', b'\r', bytes) {
             let piece = &bytes[start..end];
             if bytes[end] == b'\n' && piece.is_empty() && next.is_right_after_a_cr() {
+                // The CR has already ended the line.
                 next.ending_above = "\r\n";
             } else {
                 next.finish(piece, &mut each);
@@ -105,7 +109,7 @@ impl NextLine {
     #[inline]
     fn finish(&mut self, last_piece: &[u8], each: &mut impl FnMut(Line<'_>)) {
         if self.start.is_empty() && !self.is_too_long {
-            // It came in one read, which is far below the limit, and needn't be copied.
+            // The whole line came in one read, so it is far below the limit and needn't be copied.
             each(self.with(Some(last_piece)));
         } else {
             self.append(last_piece, each);

@@ -1,11 +1,13 @@
-//! One line of a pasted or exported list, to IDs.
+//! Parses the IDs in one line of a pasted or exported list, or in one cell of a table.
 
 use floeid::{Encoding, Id, ParseIdError, ParseIdErrorKind};
 use uuid::Uuid;
 
-/// Below this many digits, a number beside others is likelier a digit group or a row number than an ID.
+use super::decoration::is_markdown_fence;
+
+/// A shorter number that stands beside others is more likely a group of digits or a row number than an ID.
 const FEWEST_DIGITS_IN_A_ROW: usize = 7;
-/// A negative number shorter than this is no ID that outgrew a signed column.
+/// An ID with its top bit set shows in a signed column as a long negative number. A shorter one isn't taken for an ID.
 const FEWEST_DIGITS_WHEN_NEGATIVE: usize = 16;
 /// How much of a bad text its message quotes.
 const QUOTED_CHARS: usize = 48;
@@ -27,7 +29,7 @@ pub enum Item {
     Uuid(Uuid),
 }
 
-/// Hands over each ID of the line, or a message for what isn't one.
+/// Calls `each` with every ID or UUID of the line, and with a fault for everything else on it.
 pub fn read(line: &str, encoding: Encoding, mut each: impl FnMut(Result<Item, String>)) {
     if let Ok(id) = Id::parse(line, encoding) {
         return each(Ok(Item::Id(id)));
@@ -41,7 +43,27 @@ pub fn read(line: &str, encoding: Encoding, mut each: impl FnMut(Result<Item, St
     words(line).for_each(|word| each(item(word, encoding)));
 }
 
-/// Whether the line is the name of a column of IDs. Some such names are also valid in base32 and up.
+/// Whether the text is one ID or more, and nothing else.
+pub fn is_only_ids(text: &str, encoding: Encoding) -> bool {
+    let (mut has_id, mut has_fault) = (false, false);
+    read(text, encoding, |item| if item.is_ok() { has_id = true } else { has_fault = true });
+    has_id && !has_fault
+}
+
+/// Reads a cell or a JSON value, which must hold exactly one ID.
+pub fn one_item(text: &str, encoding: Encoding) -> Result<Item, String> {
+    if let Ok(id) = Id::parse(text.trim(), encoding) {
+        return Ok(Item::Id(id));
+    }
+    let mut items = Vec::new();
+    read(text, encoding, |item| items.push(item));
+    match items.pop() {
+        Some(item) if items.is_empty() => item,
+        _ => Err(format!("{}: this isn't one ID. Check --column", quote(text))),
+    }
+}
+
+/// Whether the line is a usual name for a column of IDs. Ask this first: in base62, say, `id` also parses as an ID.
 pub fn is_header(line: &str) -> bool {
     let mut words = words(line);
     let (Some(word), None) = (words.next(), words.next()) else { return false };
@@ -49,11 +71,8 @@ pub fn is_header(line: &str) -> bool {
     ["id", "ids", "uuid"].contains(&word.as_str()) || word.ends_with("_id")
 }
 
-pub fn is_markdown_fence(line: &str) -> bool {
-    line.trim().strip_prefix("```").is_some_and(|language| language.bytes().all(|b| b.is_ascii_lowercase()))
-}
-
-/// Why the line can't be split without a guess. `1,234,567` is never three IDs, unless it is a JSON array.
+/// The reason, if any, why splitting the line into IDs would be a guess. For example, `1,234,567` is read as three IDs
+/// only between square brackets.
 fn ambiguity(line: &str) -> Option<&'static str> {
     if line.contains("\":") {
         return Some("this is from a JSON object. Give the whole object, or pick out its ID as `jq .id` does");
@@ -61,7 +80,8 @@ fn ambiguity(line: &str) -> Option<&'static str> {
     let is_short = |word: &str| word.len() < FEWEST_DIGITS_IN_A_ROW && word.bytes().all(|b| b.is_ascii_digit());
     let inside = line.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
     let in_array = inside.is_some_and(|inside| !inside.contains(['[', ']']));
-    if in_array || words(line).nth(1).is_none() || !words(line).any(is_short) {
+    let is_one_word = || words(line).nth(1).is_none();
+    if in_array || is_one_word() || !words(line).any(is_short) {
         return None;
     }
     // A decimal comma splits 1,17E+18 in two.
@@ -76,28 +96,37 @@ fn ambiguity(line: &str) -> Option<&'static str> {
 
 /// Splits at spaces and list punctuation. What is in quotes stays whole.
 fn words(mut rest: &str) -> impl Iterator<Item = &str> {
-    let is_separator = |c: char| c.is_whitespace() || ",;|[](){}，、".contains(c);
     let next_word = move || {
-        rest = rest.trim_start_matches(|c| is_separator(c) || INVISIBLE.contains(&c));
-        // Spreadsheets keep a number as text with ="123", or with one leading apostrophe.
-        rest = rest.strip_prefix('=').filter(|formula| formula.starts_with('"')).unwrap_or(rest);
-        let first = rest.chars().next()?;
-        let closing = QUOTES.iter().find(|(opening, _)| *opening == first).map(|(_, closing)| *closing);
-        let quoted = closing.and_then(|closing| rest[first.len_utf8()..].split_once(closing));
-        let (word, after) = quoted.unwrap_or_else(|| {
-            let (word, after) = rest.split_once(is_separator).unwrap_or((rest, ""));
-            (word.strip_prefix('\'').unwrap_or(word), after)
-        });
+        let (word, after) = split_off_word(rest)?;
         rest = after;
         Some(trim(word))
     };
     std::iter::from_fn(next_word).filter(|word| !word.is_empty())
 }
 
-/// Without the spaces and invisible marks around it.
+/// The text's first word, without its quotes, and the text after it.
+fn split_off_word(text: &str) -> Option<(&str, &str)> {
+    let is_separator = |c: char| c.is_whitespace() || ",;|[](){}，、".contains(c);
+    let mut text = text.trim_start_matches(|c| is_separator(c) || INVISIBLE.contains(&c));
+    // A spreadsheet keeps a number as text by writing it as the formula ="123".
+    if text.starts_with("=\"") {
+        text = &text[1..];
+    }
+    let first = text.chars().next()?;
+    if let Some(&(_, closing)) = QUOTES.iter().find(|(opening, _)| *opening == first)
+        && let Some(word_and_rest) = text[first.len_utf8()..].split_once(closing)
+    {
+        return Some(word_and_rest);
+    }
+    let (word, rest) = text.split_once(is_separator).unwrap_or((text, ""));
+    // A spreadsheet's other way to keep a number as text is one leading apostrophe.
+    Some((word.strip_prefix('\'').unwrap_or(word), rest))
+}
+
+/// The text without the spaces and invisible marks around it.
 #[inline]
 pub fn trim(text: &str) -> &str {
-    // Nearly every cell of a long table.
+    // A shortcut for nearly every cell of a long table: it starts and ends with printable ASCII.
     if matches!(text.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~']) {
         return text;
     }
@@ -105,17 +134,20 @@ pub fn trim(text: &str) -> &str {
 }
 
 fn item(word: &str, encoding: Encoding) -> Result<Item, String> {
-    if encoding == Encoding::Decimal
-        && let Some(item) = negative(word).map(Item::Negative).or_else(|| linked(word).map(Item::Linked))
-    {
-        return Ok(item);
+    if encoding == Encoding::Decimal {
+        if let Some(id) = negative(word) {
+            return Ok(Item::Negative(id));
+        }
+        if let Some(id) = linked(word) {
+            return Ok(Item::Linked(id));
+        }
     }
     let digits = match word.split_at_checked(2) {
         Some(("0x" | "0X", digits)) if encoding == Encoding::Hex => digits,
         _ => word,
     };
     Id::parse(digits, encoding).map(Item::Id).or_else(|error| match Uuid::try_parse(word) {
-        // 32 decimal digits are an overflow, though they would do as a UUID without hyphens.
+        // 32 decimal digits would parse as a UUID without hyphens, but are far more likely a number that is too large.
         Ok(uuid) if !word.bytes().all(|b| b.is_ascii_digit()) => Ok(Item::Uuid(uuid)),
         _ => Err(format!("{}: {}", quote(digits), explain(digits, error))),
     })
@@ -123,11 +155,14 @@ fn item(word: &str, encoding: Encoding) -> Result<Item, String> {
 
 fn negative(word: &str) -> Option<Id> {
     let digits = word.strip_prefix('-')?.trim_start_matches('0');
-    let signed = word.parse::<i64>().ok().filter(|_| digits.len() >= FEWEST_DIGITS_WHEN_NEGATIVE)?;
+    if digits.len() < FEWEST_DIGITS_WHEN_NEGATIVE {
+        return None;
+    }
+    let signed: i64 = word.parse().ok()?;
     Some(signed.cast_unsigned().into())
 }
 
-/// The last long number in a link's path. Discord's have the server's and the channel's before it.
+/// The last long number in a link's path. In a Discord link, the IDs of the server and the channel come before it.
 fn linked(word: &str) -> Option<Id> {
     let link = word.trim_matches(['<', '>']);
     let address = link.strip_prefix("https://").or_else(|| link.strip_prefix("http://"))?;
@@ -150,12 +185,12 @@ fn explain(word: &str, error: ParseIdError) -> String {
     format!("{error}. {cure}")
 }
 
-/// With a decimal point or a decimal comma.
+/// Whether the text parses as a floating-point number. A decimal comma counts as a point.
 pub fn is_float(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit()) && text.replacen(',', ".", 1).parse::<f64>().is_ok()
 }
 
-/// Escaped, so that it can't steer the terminal.
+/// The start of the text, for a message. It is escaped, so that control codes in the input can't reach the terminal.
 pub fn quote(text: &str) -> String {
     match text.char_indices().nth(QUOTED_CHARS) {
         Some((end, _)) => format!("{:?}...", &text[..end]),

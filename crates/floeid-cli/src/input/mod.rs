@@ -1,18 +1,32 @@
-//! Input as people have it: lists, tables, JSON and logs. `decode`, `audit` and `backfill` all read through this.
+//! Reads input as people have it: lists, tables, JSON and logs.
+//!
+//! `decode` and `audit` use the whole [`Reader`]. `backfill` copies rows and looks for times, not IDs, so it uses only
+//! the parts that split bytes into lines and lines into cells.
+//!
+//! Words used throughout this module:
+//!
+//! - A *list* has nothing but IDs, one or several to a line. A *table* has columns, and the IDs are in one of them.
+//! - A table's *header* is the row that names its columns. A *title* is any text above the header.
+//! - A *split* is one way to cut a line into cells. A line has one split for each kind of separator in it.
+//! - A *fault* is a message about input that can't be read, and makes the command fail. A *remark* only informs.
 
 mod cells;
+pub mod decoration;
 mod doubt;
 mod find;
 mod id_column;
 mod json;
 mod lines;
 mod list;
-mod loose;
+mod list_line;
 mod opening;
 mod reader;
+pub mod row;
+mod sink;
 pub mod table;
 
 pub use doubt::{Doubt, Judge, may_be_rounded};
 pub use lines::{Line, Lines, MAX_LINE, without_utf16};
-pub use list::{Item, quote};
-pub use reader::{InputArgs, Reader, Sink, is_only_ids};
+pub use list::{Item, is_only_ids, quote};
+pub use reader::{InputArgs, Reader};
+pub use sink::Sink;

@@ -1,4 +1,4 @@
-//! IDs from whatever people have: a list, a table, JSON or a log.
+//! Sends each line of the input to the code for its kind: a list, a table, JSON or a log.
 //!
 //! Input is taken a line at a time, so memory is constant and each line is answered as it arrives.
 
@@ -7,15 +7,17 @@ use std::io::Read;
 use anyhow::Context;
 use floeid::{Encoding, Id};
 
+use super::decoration::is_decoration;
 use super::doubt::Judge;
 use super::find::Finder;
 use super::id_column::IdColumn;
 use super::json::Documents;
 use super::lines::{Lines, MAX_LINE, without_utf16};
-use super::list::{self, Item};
-use super::loose;
+use super::list::Item;
+use super::list_line;
 use super::opening::{Opening, Shape};
-use super::table::{self, Column};
+use super::row::Column;
+use super::sink::Sink;
 
 /// The flags that say how to read the input.
 #[derive(clap::Args)]
@@ -25,19 +27,10 @@ pub struct InputArgs {
     pub encoding: Encoding,
     /// The table's column, or the JSON key, that holds the IDs. The first column is 1 [default: the one named id]
     #[arg(long, value_name = "NAME|NUMBER")]
-    column: Option<Column>,
+    pub column: Option<Column>,
     /// Picks IDs out of any text, such as a log: each number that has a plausible date in the layout
     #[arg(long, conflicts_with = "column")]
-    find: bool,
-}
-
-/// Receives what a [`Reader`] makes of its input.
-pub trait Sink {
-    fn item(&mut self, line: u64, item: Item);
-    fn fault(&mut self, line: u64, message: &str);
-    fn note(&mut self, message: &str);
-    /// Called before each read, which may wait. An error ends the reading.
-    fn pause(&mut self) -> anyhow::Result<()>;
+    pub find: bool,
 }
 
 pub struct Reader {
@@ -52,12 +45,13 @@ enum State {
     List,
     Table(Box<IdColumn>),
     Find(Box<Finder>),
-    /// Any choice of a column would be a guess, so nothing more is read.
+    /// The input is a table, but choosing its column of IDs would be a guess. Nothing more is read.
     Refused,
 }
 
 impl Reader {
-    /// `is_typed`: someone waits for an answer to each line, so none is kept back as a possible title.
+    /// `is_typed` means that someone at a terminal waits for the answer to each line. Without `--column`, no line is
+    /// then kept back as a possible title.
     pub fn new(args: &InputArgs, judge: &Judge, is_typed: bool) -> Self {
         let state = if args.find {
             State::Find(Box::new(Finder::new(judge.clone(), args.encoding)))
@@ -67,7 +61,7 @@ impl Reader {
         Self { encoding: args.encoding, state, json: Documents::new(args.column.as_ref(), args.encoding) }
     }
 
-    /// For a text of one line, which can't have a header.
+    /// Skips the search for a header, which a text of one line can't have. It does nothing if `--column` was given.
     pub fn without_header(mut self) -> Self {
         if matches!(&self.state, State::Opening(opening) if !opening.names_a_column()) {
             self.state = State::List;
@@ -75,25 +69,27 @@ impl Reader {
         self
     }
 
-    /// `name` is what an error calls the input.
+    /// Reads the input to its end. `name` is what an error calls the input.
     pub fn read(mut self, input: impl Read, name: &str, sink: &mut impl Sink) -> anyhow::Result<()> {
         let failure = || format!("can't read the IDs from {name}");
         let mut lines = Lines::new(without_utf16(input).with_context(failure)?);
         while !matches!(self.state, State::Refused) {
             let more = lines.read(|line| self.line(line.number, line.text().as_deref(), sink));
-            sink.pause()?;
+            sink.caught_up()?;
             if !more.with_context(failure)? {
                 break;
             }
         }
         self.finish(sink);
-        sink.pause()
+        sink.caught_up()
     }
 
     #[inline]
     fn line(&mut self, number: u64, line: Option<&str>, sink: &mut impl Sink) {
-        // Nearly every line of a long list.
-        if let (State::List, Some(line), false) = (&self.state, line, self.json.is_open())
+        // A shortcut for nearly every line of a long list: a bare ID.
+        if matches!(self.state, State::List)
+            && !self.json.is_open()
+            && let Some(line) = line
             && let Ok(id) = Id::parse(line, self.encoding)
         {
             return sink.item(number, Item::Id(id));
@@ -101,12 +97,14 @@ impl Reader {
         self.any_line(number, line, sink);
     }
 
+    /// `line` is `None` if it was too long to keep.
     fn any_line(&mut self, number: u64, line: Option<&str>, sink: &mut impl Sink) {
         match (&mut self.state, line) {
             (State::Refused, _) => {}
             (_, None) => sink.fault(number, &format!("it is over {MAX_LINE} bytes long: give one ID a line")),
             (State::Find(finder), Some(line)) => finder.line(number, line, sink),
             (State::Table(table), Some(line)) => table.line(number, line, sink),
+            // JSON documents can stand anywhere outside a table, also between the lines of a list.
             (_, Some(line)) if self.json.takes(number, line, sink) => {}
             (State::List, Some(line)) => self.list_line(number, line, sink),
             (State::Opening(opening), Some(line)) => {
@@ -129,8 +127,8 @@ impl Reader {
     }
 
     fn list_line(&self, number: u64, line: &str, sink: &mut impl Sink) {
-        if !table::is_decoration(line) {
-            loose::read(number, line, self.encoding, sink);
+        if !is_decoration(line) {
+            list_line::read(number, line, self.encoding, sink);
         }
     }
 
@@ -146,11 +144,4 @@ impl Reader {
             State::List | State::Refused => {}
         }
     }
-}
-
-/// Whether the text is one ID or more, and nothing else.
-pub fn is_only_ids(text: &str, encoding: Encoding) -> bool {
-    let (mut good, mut bad) = (false, false);
-    list::read(text, encoding, |item| if item.is_ok() { good = true } else { bad = true });
-    good && !bad
 }

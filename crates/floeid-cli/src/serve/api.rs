@@ -13,21 +13,21 @@ use serde::Deserialize;
 
 use super::app::App;
 use super::client::Client;
-use super::order::{self, Order};
+use super::id_request::{self, IdRequest};
 use super::refusal::Refusal;
 use crate::decoded_id::DecodedId;
 
-pub async fn snowflakes(app: &App, order: Order, client: &Client) -> Result<Response, Refusal> {
-    Ok(match order.count {
-        1 => list(order, [app.snowflake().await?]),
-        count => list(order, app.snowflakes(count, client).await?),
+pub async fn snowflakes(app: &App, wanted: IdRequest, client: &Client) -> Result<Response, Refusal> {
+    Ok(match wanted.count {
+        1 => list(wanted, [app.snowflake().await?]),
+        count => list(wanted, app.snowflakes(count, client).await?),
     })
 }
 
-pub async fn segment_ids(app: &App, tag: &str, order: Order) -> Result<Response, Refusal> {
-    Ok(match order.count {
-        1 => list(order, [app.segment_id(tag).await?]),
-        count => list(order, app.segment_ids(tag, count).await?),
+pub async fn segment_ids(app: &App, tag: &str, wanted: IdRequest) -> Result<Response, Refusal> {
+    Ok(match wanted.count {
+        1 => list(wanted, [app.segment_id(tag).await?]),
+        count => list(wanted, app.segment_ids(tag, count).await?),
     })
 }
 
@@ -36,16 +36,16 @@ pub fn wrong_method() -> Response {
 }
 
 #[derive(Deserialize)]
-pub struct Spelling {
+pub struct DecodeQuery {
     encoding: Option<String>,
 }
 
 pub async fn decode(
     State(app): State<Arc<App>>,
     text: Result<Path<String>, PathRejection>,
-    spelling: Result<Query<Spelling>, QueryRejection>,
+    query: Result<Query<DecodeQuery>, QueryRejection>,
 ) -> Result<Json<DecodedId>, Refusal> {
-    let encoding = order::encoding(spelling?.encoding.as_deref())?;
+    let encoding = id_request::encoding(query?.encoding.as_deref())?;
     let id = Id::parse(text?.trim(), encoding).map_err(Refusal::bad_request)?;
     let layout = app.identity.layout;
     if !layout.fits(id) {
@@ -54,15 +54,17 @@ pub async fn decode(
     Ok(Json(DecodedId::new(&layout, id)))
 }
 
-/// `{"ids":["1","2"]}`, for one ID or more. No encoding needs escaping, so a serialiser's scan of each is saved.
-fn list(order: Order, ids: impl IntoIterator<Item = Id>) -> Response {
-    let mut json = String::with_capacity(16 + order.count * r#""9223372036854775807","#.len());
+/// The reply `{"ids":["1","2"]}`, for one ID or more. It is written by hand: no encoding has a character that JSON must
+/// escape, so a serialiser would scan every ID for nothing.
+fn list(wanted: IdRequest, ids: impl IntoIterator<Item = Id>) -> Response {
+    let mut json = String::with_capacity(16 + wanted.count * r#""9223372036854775807","#.len());
     json.push_str(r#"{"ids":["#);
     for id in ids {
         json.push('"');
-        json.push_str(&id.encode(order.encoding));
+        json.push_str(&id.encode(wanted.encoding));
         json.push_str("\",");
     }
+    // The comma after the last ID.
     json.pop();
     json.push_str("]}");
     let mut response = Response::new(json.into());

@@ -1,4 +1,4 @@
-//! What the handlers share: the two sources of IDs, a count of what each gave, and the server's state.
+//! What the handlers share: the generator, the segments, the counts of IDs and refusals, and the server's state.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,16 +9,16 @@ use prometheus_client::metrics::counter::Counter;
 
 use super::client::Client;
 use super::fleet_view::FleetView;
+use super::generator_slot::GeneratorSlot;
 use super::identity::Identity;
 use super::leaf_paths::Aliases;
-use super::node::Node;
 use super::refusal::{Refusal, Refusals};
 use super::rows_view::RowsView;
 use super::turns::Turns;
 
 pub struct App {
     pub identity: Identity,
-    pub node: Node,
+    pub slot: GeneratorSlot,
     /// `None` if the node isn't leased.
     pub fleet: Option<FleetView>,
     pub segments: Option<Segments>,
@@ -36,7 +36,7 @@ impl App {
     pub fn new(identity: Identity, segments: Option<Segments>, fleet: Option<FleetView>) -> Self {
         Self {
             identity,
-            node: Node::default(),
+            slot: GeneratorSlot::default(),
             fleet,
             segments,
             rows: RowsView::default(),
@@ -58,28 +58,29 @@ impl App {
     }
 
     pub async fn snowflake(&self) -> Result<Id, Refusal> {
-        let id = self.turns.one(self.node.claimed().await?).await?;
+        let id = self.turns.next_id(self.slot.claimed().await?).await?;
         self.snowflakes_issued.inc();
         Ok(id)
     }
 
     pub async fn snowflakes(&self, count: usize, client: &Client) -> Result<impl Iterator<Item = Id> + use<>, Refusal> {
-        let ids = self.node.claimed().await?;
-        // Boxed, because every connection keeps room for this function's future.
-        let batches = Box::pin(self.turns.many(ids, count, client)).await?;
+        let ids = self.slot.claimed().await?;
+        // Boxed to keep this function's future small, as every connection has room for one.
+        let batches = Box::pin(self.turns.next_batches(ids, count, client)).await?;
         self.snowflakes_issued.inc_by(count as u64);
         Ok(batches.into_iter().flatten())
     }
 
     pub async fn segment_id(&self, tag: &str) -> Result<Id, Refusal> {
-        self.draw_from(self.tag(tag).await?).await
+        self.next_id_of(self.tag(tag).await?).await
     }
 
+    /// As `segment_id`, but `key` may also be one of the other spellings of a tag that Leaf accepts.
     pub async fn leaf_segment_id(&self, key: &str) -> Result<Id, Refusal> {
-        self.draw_from(self.leaf_aliases.tag(self.segments()?, key).await?).await
+        self.next_id_of(self.leaf_aliases.tag(self.segments()?, key).await?).await
     }
 
-    async fn draw_from(&self, tag: Tag) -> Result<Id, Refusal> {
+    async fn next_id_of(&self, tag: Tag) -> Result<Id, Refusal> {
         let id = tag.next_id_async().await?;
         self.segment_ids_issued.inc();
         Ok(id.into())

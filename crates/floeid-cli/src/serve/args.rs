@@ -14,7 +14,7 @@ Examples:
   floeid serve --listen 0.0.0.0:8080 --store zk://zk1:2181,zk2:2181
   floeid serve --store postgres://ids@db/shop --wait-for-store --drain-delay 5s --status-listen 127.0.0.1:9090";
 
-/// Serve IDs over HTTP, on Leaf's routes and as JSON
+/// Serve IDs over HTTP, as JSON and on the routes of Meituan's Leaf
 // No Debug: it holds the token, and URLs that may hold a password.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, env = "FLOEID_LISTEN", hide_env_values = true, value_name = "ADDR")]
     #[arg(default_value = "127.0.0.1:8080", value_parser = address)]
     pub(super) listen: SocketAddr,
-    /// Also serves the status page, the metrics and the probes here, with no token. This address issues no IDs
+    /// A second address that serves only the status page, /metrics, /healthz and /readyz, and needs no token
     #[arg(long, env = "FLOEID_STATUS_LISTEN", hide_env_values = true, value_name = "ADDR", value_parser = address)]
     pub(super) status_listen: Option<SocketAddr>,
     /// Serves segment IDs from this database's leaf_alloc table: mysql://..., postgres://... or sqlite:PATH
@@ -31,18 +31,18 @@ pub struct Args {
     pub(super) segments: Option<String>,
     /// Requires `Authorization: Bearer TOKEN` on every route but /healthz and /readyz. Prefer the variable: other
     /// users can see a flag
-    // Checked later, because clap would quote a value that it rejects.
+    // `Token::new` checks the value, because clap would print a value that it rejects.
     #[arg(long, env = "FLOEID_TOKEN", hide_env_values = true, allow_hyphen_values = true)]
     pub(super) token: Option<String>,
     /// Closes a connection that takes this long to send a request's headers, stays idle, or reads nothing
     #[arg(long, env = "FLOEID_CLIENT_TIMEOUT", hide_env_values = true, value_name = "DUR")]
     #[arg(default_value = "10s", value_parser = client_timeout)]
     pub(super) client_timeout: Duration,
-    /// If the store is down or has no free node at the start, stays up, not ready, and claims a node when it can
+    /// Keeps running if the store is down or has no free node at the start. /readyz fails until a node is claimed
     #[arg(long, env = "FLOEID_WAIT_FOR_STORE", hide_env_values = true)]
     #[arg(value_parser = clap::builder::BoolishValueParser::new())]
     pub(super) wait_for_store: bool,
-    /// After SIGTERM, fails /readyz and goes on serving for this long, so that a load balancer can turn away first
+    /// After SIGTERM, fails /readyz and goes on serving for this long, so that a load balancer has time to notice
     #[arg(long, env = "FLOEID_DRAIN_DELAY", hide_env_values = true, value_name = "DUR")]
     #[arg(default_value = "0", value_parser = drain_delay)]
     pub(super) drain_delay: Duration,
@@ -53,16 +53,19 @@ pub struct Args {
     pub(super) generator: GeneratorArgs,
 }
 
+/// If a host name has several addresses, an IPv4 address is preferred.
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let found = text.trim().to_socket_addrs().into_iter().flatten().min_by_key(SocketAddr::is_ipv6);
     found.ok_or("give a host and a port, like 127.0.0.1:8080, 0.0.0.0:8080 or [::1]:8080")
 }
 
 fn drain_delay(text: &str) -> Result<Duration, String> {
-    Some(values::duration(text)?).filter(|delay| *delay <= Duration::from_secs(3600)).ok_or("give 0 to 1h".to_owned())
+    let delay = values::duration(text)?;
+    if delay <= Duration::from_secs(3600) { Ok(delay) } else { Err("give 0 to 1h".to_owned()) }
 }
 
 fn client_timeout(text: &str) -> Result<Duration, String> {
     let allowed = Duration::from_millis(100)..=Duration::from_secs(3600);
-    Some(values::duration(text)?).filter(|limit| allowed.contains(limit)).ok_or("give 100ms to 1h".to_owned())
+    let timeout = values::duration(text)?;
+    if allowed.contains(&timeout) { Ok(timeout) } else { Err("give 100ms to 1h".to_owned()) }
 }

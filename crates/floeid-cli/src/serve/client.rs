@@ -1,4 +1,4 @@
-//! A client's socket, shared between hyper and the request that may want to know whether the client is still there.
+//! A client's socket. hyper reads and writes it, and a waiting request uses it to see whether the client has left.
 
 use std::io::{self, IoSlice};
 use std::pin::{Pin, pin};
@@ -9,9 +9,9 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite, Interest, ReadBuf};
 use tokio::net::TcpStream;
 
-const LOOK_EVERY: Duration = Duration::from_millis(100);
-/// A client that has hung up looks the same as one that has only finished sending, and still waits for the reply. So
-/// a request gets this much longer.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// How long after closing its side a client is presumed gone. The delay is there because a client that has hung up
+/// looks the same as one that has only finished sending and still waits for the reply.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// Only the connection's own task uses it, so the lock is never contended.
@@ -23,10 +23,10 @@ impl Client {
         Self(Arc::new(Mutex::new(stream)))
     }
 
-    /// Ends once the client is presumed gone.
+    /// Returns once the client is presumed gone.
     pub async fn gone(&self) {
         loop {
-            tokio::time::sleep(LOOK_EVERY).await;
+            tokio::time::sleep(POLL_INTERVAL).await;
             if self.has_closed_its_side() {
                 return tokio::time::sleep(GRACE).await;
             }
@@ -34,10 +34,14 @@ impl Client {
     }
 
     fn has_closed_its_side(&self) -> bool {
-        // One look, with no waiting and no reading: what the client has sent is hyper's.
+        // This polls once and doesn't read, because any bytes that the client has sent must be left for hyper.
         let stream = self.stream();
         let state = pin!(stream.ready(Interest::READABLE)).poll(&mut Context::from_waker(Waker::noop()));
-        matches!(state, Poll::Ready(state) if state.as_ref().map_or(true, |ready| ready.is_read_closed()))
+        match state {
+            Poll::Ready(Ok(ready)) => ready.is_read_closed(),
+            Poll::Ready(Err(_)) => true,
+            Poll::Pending => false,
+        }
     }
 
     fn stream(&self) -> MutexGuard<'_, TcpStream> {

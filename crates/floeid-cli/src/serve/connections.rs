@@ -1,4 +1,4 @@
-//! Accepts connections, and holds them to their limits.
+//! Accepts connections, and limits their number, the size of their headers and how long they may stall.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -19,15 +19,16 @@ use tracing::{debug, warn};
 use super::client::Client;
 use super::routes::Routes;
 
-/// For `--status-listen`. They are its own, so that a crowd on the other address can't keep a probe waiting.
+/// The connections that `--status-listen` allows. They are counted apart, so that many clients on the main address
+/// can't keep a probe waiting.
 pub const STATUS_CONNECTIONS: u64 = 100;
 
 const MAX_HEAD_BYTES: usize = 16 * 1024;
 const MAX_CONNECTIONS: u64 = 10_000;
 const BACKLOG: u32 = 4096;
 
-/// Kept from clients, so that the lease can be renewed and segments fetched however many connect.
-const SPARE_FILES: u64 = 64;
+/// File descriptors that clients can't use up, so that the server can always renew its lease and fetch segments.
+const FILES_KEPT_FREE: u64 = 64;
 
 pub fn listen(address: SocketAddr, flag: &str) -> anyhow::Result<TcpListener> {
     let open = || {
@@ -41,20 +42,20 @@ pub fn listen(address: SocketAddr, flag: &str) -> anyhow::Result<TcpListener> {
 }
 
 /// A listening socket, and the task that accepts on it.
-pub struct Door {
+pub struct Acceptor {
     closing: Arc<Notify>,
     task: JoinHandle<GracefulShutdown>,
 }
 
-impl Door {
-    pub fn open(listener: TcpListener, routes: Routes, most_connections: u64, client_timeout: Duration) -> Self {
+impl Acceptor {
+    pub fn start(listener: TcpListener, routes: Routes, most_connections: u64, client_timeout: Duration) -> Self {
         let closing = Arc::new(Notify::new());
         let accepting = accept(listener, Arc::new(routes), most_connections, client_timeout, Arc::clone(&closing));
         Self { closing, task: tokio::spawn(accepting) }
     }
 
     /// Lets the task accept until the process ends.
-    pub fn leave_open(self) {}
+    pub fn detach(self) {}
 
     /// Closes the socket, and returns the connections that are still open.
     pub async fn close(self) -> GracefulShutdown {
@@ -73,10 +74,16 @@ async fn accept(
     let mut http = http1::Builder::new();
     // `half_close`: a client may shut its sending side and still wait for the reply.
     http.timer(TokioTimer::new()).header_read_timeout(client_timeout).max_buf_size(MAX_HEAD_BYTES).half_close(true);
-    let (places, open) = (Arc::new(Semaphore::new(most_connections as usize)), GracefulShutdown::new());
+    let places = Arc::new(Semaphore::new(most_connections as usize));
+    let open = GracefulShutdown::new();
     loop {
-        let accept = async { (Arc::clone(&places).acquire_owned().await, Listener::accept(&mut listener).await) };
-        let (place, (stream, peer)) = tokio::select! {
+        // The place is taken first, so that clients over the limit wait in the kernel's queue.
+        let accept = async {
+            let place = Arc::clone(&places).acquire_owned().await;
+            let (stream, peer) = Listener::accept(&mut listener).await;
+            (place, stream, peer)
+        };
+        let (place, stream, peer) = tokio::select! {
             accepted = accept => accepted,
             () = closing.notified() => return open,
         };
@@ -86,7 +93,7 @@ async fn accept(
         stream.set_write_timeout(Some(client_timeout));
         let routes = Arc::clone(&routes);
         let service = service_fn(move |request| Arc::clone(&routes).answer(request, client.clone()));
-        // Boxed, or the task would hold room for it twice: as captured, and as awaited.
+        // Unboxed, the connection would take room in the task twice: as a captured value and as the awaited future.
         let connection = Box::pin(open.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service)));
         tokio::spawn(async move {
             if let Err(error) = connection.await {
@@ -97,11 +104,12 @@ async fn accept(
     }
 }
 
-/// How many connections may ask for IDs at once, when `others` more are open for another purpose.
+/// How many connections the main address can have, beside `others` on the status address. This first raises the
+/// process's limit on open files as far as it is needed and allowed.
 pub fn limit(others: u64) -> u64 {
-    let wanted = MAX_CONNECTIONS + SPARE_FILES + others;
+    let wanted = MAX_CONNECTIONS + FILES_KEPT_FREE + others;
     let files = rlimit::increase_nofile_limit(wanted).unwrap_or(wanted);
-    let limit = files.saturating_sub(SPARE_FILES + others).clamp(1, MAX_CONNECTIONS);
+    let limit = files.saturating_sub(FILES_KEPT_FREE + others).clamp(1, MAX_CONNECTIONS);
     if limit < MAX_CONNECTIONS {
         warn!("only {limit} connections are served at once; for {MAX_CONNECTIONS}, raise `ulimit -n` to {wanted}");
     }

@@ -8,14 +8,15 @@ use tracing::{error, info};
 
 const INTERVAL: Duration = Duration::from_millis(250);
 
-/// One line for each change, so that a fault under load doesn't flood the log.
+/// Polls the generator, and logs one line for each change. Logging each refused request would flood the log.
 pub async fn log_changes(ids: Generator) {
     let mut known_kind = None;
     loop {
         tokio::time::sleep(INTERVAL).await;
         let fault = ids.status().fault();
         let kind = fault.as_ref().map(discriminant);
-        if std::mem::replace(&mut known_kind, kind) != kind {
+        if kind != known_kind {
+            known_kind = kind;
             match fault {
                 Some(error) => error!(%error, "no Snowflake ID can be issued"),
                 None => info!("Snowflake IDs are issued again"),

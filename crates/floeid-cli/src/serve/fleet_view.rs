@@ -1,4 +1,7 @@
-//! The status page's list of nodes. However many people look, the store is asked seldom, and renewals come first.
+//! Lists the service's nodes for the status page.
+//!
+//! The listing shares its store with the lease's renewals, and must not hold them up. So its result is cached, its time
+//! is limited, and the store isn't asked at all while renewals find it unavailable.
 
 use std::sync::Arc;
 use std::thread;
@@ -36,20 +39,24 @@ impl FleetView {
         {
             return listing.clone();
         }
-        let allowed = time_to_spare(status).ok_or("The store isn't asked while renewals fail.")?;
-        let (store, service) = (self.store.upgrade().ok_or("The server is stopping.")?, service.clone());
-        // The lock goes with the thread, so a viewer who gives up can't start a second listing.
+        let allowed = time_for_a_listing(status).ok_or("The store isn't asked while renewals fail.")?;
+        let store = self.store.upgrade().ok_or("The server is stopping.")?;
+        let service = service.clone();
+        // The thread takes over the lock. So even if this request is dropped, no second listing starts meanwhile.
         let list = move || {
             let fleet = store.with(|store| Fleet::read(store, &service, Instant::now() + allowed));
             *latest = Some((Instant::now(), fleet.map(Arc::new).map_err(|error| error.to_string())));
         };
         thread::Builder::new().name("floeid-listing".into()).spawn(list).map_err(|error| error.to_string())?;
-        self.latest.lock().await.as_ref().ok_or("The store couldn't be read.")?.1.clone()
+        // The lock comes free when the thread has stored its result.
+        let latest = self.latest.lock().await;
+        let (_, listing) = latest.as_ref().ok_or("The store couldn't be read.")?;
+        listing.clone()
     }
 }
 
-/// How long a listing may keep the store from the next renewal; `None` if it must not.
-fn time_to_spare(status: Option<&Status>) -> Option<Duration> {
+/// How long a listing may occupy the store, and so delay a renewal. `None` if the store must not be asked at all.
+fn time_for_a_listing(status: Option<&Status>) -> Option<Duration> {
     if status.and_then(Status::last_store_error).is_some_and(|error| error.kind() == StoreErrorKind::Unavailable) {
         return None;
     }

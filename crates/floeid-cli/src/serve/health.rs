@@ -1,4 +1,6 @@
-//! The probes. They use no ID, and need no token, so they say nothing about the stores.
+//! The probes, `/healthz` and `/readyz`. They use up no ID.
+//!
+//! They need no token, so their replies must give away nothing about the store or the segment database.
 
 use std::sync::Arc;
 
@@ -10,7 +12,7 @@ use super::app::App;
 use super::refusal::Refusal;
 
 #[derive(Deserialize)]
-pub struct Scope {
+pub struct ReadyQuery {
     tag: Option<String>,
 }
 
@@ -18,18 +20,20 @@ pub async fn alive() -> &'static str {
     "ok\n"
 }
 
-/// A tag counts only if it is named: otherwise one empty buffer would take all the others out of service.
+/// A tag is checked only if the query names it. If all tags were checked, one that had run out of IDs would take the
+/// server out of service for all the others.
 pub async fn ready(
     State(app): State<Arc<App>>,
-    scope: Result<Query<Scope>, QueryRejection>,
+    query: Result<Query<ReadyQuery>, QueryRejection>,
 ) -> Result<&'static str, Refusal> {
     if app.is_stopping() {
         return Err(Refusal::stopping());
     }
-    if let Some(fault) = app.node.status().ok_or_else(Refusal::no_node)?.fault() {
+    let status = app.slot.status().ok_or_else(Refusal::no_node)?;
+    if let Some(fault) = status.fault() {
         return Err(fault.into());
     }
-    if let Some(name) = &scope?.tag {
+    if let Some(name) = &query?.tag {
         let no_id = || Refusal::not_ready("the tag has no ID to give; the status page says why");
         let tag = app.tag(name).await.map_err(|_| no_id())?;
         tag.ready_async().await.map_err(|_| no_id())?;

@@ -11,11 +11,11 @@ use percent_encoding::percent_decode_str;
 
 use super::app::App;
 use super::client::Client;
-use super::order::Order;
+use super::id_request::IdRequest;
 use super::refusal::Refusal;
 use super::{api, leaf, leaf_paths};
 
-/// Tags are still percent-encoded.
+/// A route that issues IDs. Its tag is as it stands in the path, still percent-encoded.
 pub enum IdRoute<'a> {
     Snowflakes,
     SegmentIds { tag: &'a str },
@@ -24,6 +24,7 @@ pub enum IdRoute<'a> {
 }
 
 impl<'a> IdRoute<'a> {
+    /// The route with this path, in its usual spelling. Unlike `loosely_at`, this doesn't allocate.
     pub fn at(path: &'a str) -> Option<Self> {
         match path.strip_suffix('/').unwrap_or(path).rsplit_once('/')? {
             (_, "") => None,
@@ -35,9 +36,9 @@ impl<'a> IdRoute<'a> {
         }
     }
 
-    /// Leaf's two routes, in any spelling that Leaf takes.
+    /// Leaf's two routes in the other spellings that Leaf accepts, such as with doubled slashes.
     pub fn loosely_at(path: &'a str) -> Option<Self> {
-        match leaf_paths::segments(path).collect::<Vec<_>>()[..] {
+        match leaf_paths::parts(path).collect::<Vec<_>>()[..] {
             ["api", "snowflake", "get", _] => Some(Self::LeafSnowflake),
             ["api", "segment", "get", tag] => Some(Self::LeafSegmentId { tag }),
             _ => None,
@@ -52,15 +53,16 @@ impl<'a> IdRoute<'a> {
         client: &Client,
         client_timeout: Duration,
     ) -> Result<Response, Refusal> {
-        let order = Order::read(request, body, &app.identity.service, client_timeout);
+        // Not awaited yet: Leaf's routes take no parameters, and never read the body.
+        let wanted = IdRequest::read(request, body, &app.identity.service, client_timeout);
         match self {
             Self::LeafSnowflake => leaf::bare(app.snowflake().await),
             Self::LeafSegmentId { tag } => {
                 leaf::bare(app.leaf_segment_id(&decoded(tag).map_err(Refusal::for_leaf)?).await)
             }
             _ if !matches!(request.method, Method::GET | Method::HEAD | Method::POST) => Ok(api::wrong_method()),
-            Self::Snowflakes => api::snowflakes(app, order.await?, client).await,
-            Self::SegmentIds { tag } => api::segment_ids(app, &decoded(tag)?, order.await?).await,
+            Self::Snowflakes => api::snowflakes(app, wanted.await?, client).await,
+            Self::SegmentIds { tag } => api::segment_ids(app, &decoded(tag)?, wanted.await?).await,
         }
     }
 }

@@ -17,24 +17,24 @@ use crate::utc::Utc;
 /// What Leaf answers for anything but a number: "an exception occurred while decoding the ID".
 const NOT_A_NUMBER: &str = "snowflake Id反解析发生异常!";
 
-/// The reply of both routes that issue an ID.
+/// The reply of Leaf's two routes that issue an ID: the bare decimal number.
 pub fn bare(id: Result<Id, Refusal>) -> Result<Response, Refusal> {
     id.map(|id| String::from(id.encode(Encoding::Decimal)).into_response()).map_err(Refusal::for_leaf)
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Question {
+pub struct DecodeQuery {
     snowflake_id: String,
 }
 
-/// The date is in UTC, where Leaf's is in its JVM's zone.
+/// `/decodeSnowflakeId`. The date is in UTC, whereas Leaf gives it in its JVM's time zone.
 pub async fn decode(
     State(app): State<Arc<App>>,
-    question: Result<Query<Question>, QueryRejection>,
+    query: Result<Query<DecodeQuery>, QueryRejection>,
 ) -> Result<Json<Value>, Refusal> {
     let layout = app.identity.layout;
-    let Some(id) = question?.snowflake_id.trim().parse::<Id>().ok().filter(|id| layout.fits(*id)) else {
+    let Some(id) = query?.snowflake_id.trim().parse::<Id>().ok().filter(|id| layout.fits(*id)) else {
         return Ok(Json(json!({ "errorMsg": NOT_A_NUMBER })));
     };
     let fields = layout.decode(id);

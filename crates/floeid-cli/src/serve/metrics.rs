@@ -1,4 +1,4 @@
-//! `/metrics`, read from the sources at each scrape so that requests pay for one counter only.
+//! `/metrics`. The values are collected at each scrape, so a request for IDs only has to raise one counter.
 
 use std::sync::Arc;
 
@@ -31,7 +31,7 @@ pub async fn scrape(State(app): State<Arc<App>>) -> Result<impl IntoResponse, St
         refusals.get_or_create(&label("code", code)).inc_by(counter.get());
     }
     registry.register("refusals", "Requests answered with an error, other than probes", refusals);
-    let status = app.node.status();
+    let status = app.slot.status();
     add_counters(&mut registry, status.as_ref());
     add_gauges(&mut registry, status.as_ref(), &app.identity);
     let tags: Vec<_> = app.open_tags().iter().map(|tag| (label("tag", tag.name()), tag.status())).collect();
@@ -61,13 +61,15 @@ fn add_counters(registry: &mut Registry, status: Option<&floeid::Status>) {
 fn add_gauges(registry: &mut Registry, status: Option<&floeid::Status>, identity: &Identity) {
     let is_ready = status.is_some_and(|status| status.fault().is_none());
     let lease_length = identity.lease_length.map(|length| length.as_secs_f64());
-    let lease_left = lease_length.map(|_| status.and_then(floeid::Status::lease_left).unwrap_or_default());
+    // A server that leases its node reports 0 while it has no lease. Any other server has no such metric.
+    let time_left = status.and_then(floeid::Status::lease_left).unwrap_or_default();
+    let lease_left = lease_length.is_some().then_some(time_left.as_secs_f64());
     let epoch_left = identity.epoch_left().as_secs_f64();
     for (name, help, value) in [
         ("ready", "1 while a Snowflake ID can be issued", Some(f64::from(is_ready))),
         ("node", "The node in the IDs", status.and_then(floeid::Status::node).map(|node| node as f64)),
         ("lease_length_seconds", "How long a lease lasts without renewal", lease_length),
-        ("lease_left_seconds", "Time until the lease ends", lease_left.map(|left| left.as_secs_f64())),
+        ("lease_left_seconds", "Time until the lease ends", lease_left),
         ("epoch_left_seconds", "Time until the layout runs out", Some(epoch_left)),
         ("epoch_left_days", "Time until the layout runs out", Some(epoch_left / 86_400.0)),
     ] {
@@ -96,7 +98,7 @@ fn add_tags(registry: &mut Registry, tags: &[(Label, Status)]) {
     registry.register("buffered_ids", "IDs that can be served without the database", buffered);
 }
 
-/// prometheus-client writes a label's value as it is given.
+/// Escapes the value, which prometheus-client doesn't do.
 fn label(name: &'static str, value: &str) -> Label {
     [(name, value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))]
 }

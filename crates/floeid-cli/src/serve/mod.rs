@@ -1,6 +1,14 @@
-//! `floeid serve`: start-up and shutdown.
+//! `floeid serve`: the HTTP service. This file starts and stops it.
+//!
+//! A request passes from `connections` to `routes`. From there it goes to `issuing` if it asks for IDs, and otherwise
+//! to one of axum's handlers. All of them share one [`App`].
+//!
+//! *Leaf* is Meituan's ID service, whose routes this server also answers, so that Leaf's clients can use it unchanged.
+//! The *probes* are `/healthz` and `/readyz`.
+//!
+//! Several async functions box a future that they rarely await. A future is as large as its largest state, and every
+//! open connection holds the future of a request. So an unboxed rare path would cost memory on every connection.
 
-mod allocator;
 mod api;
 mod app;
 mod args;
@@ -8,15 +16,15 @@ mod client;
 mod connections;
 mod events;
 mod fleet_view;
+mod generator_slot;
 mod health;
+mod id_request;
 mod identity;
 mod issuing;
 mod leaf;
 mod leaf_paths;
 mod metrics;
-mod node;
 mod openapi;
-mod order;
 mod page;
 mod refusal;
 mod routes;
@@ -24,6 +32,7 @@ mod rows_view;
 mod shared_store;
 mod signals;
 mod start;
+mod store_name;
 mod token;
 mod turns;
 
@@ -36,10 +45,10 @@ use clap::ArgMatches;
 use tokio::net::TcpListener;
 use tracing::{info, warn};
 
-use crate::failure;
+use crate::{allocator, failure};
 use app::App;
 pub use args::Args;
-use connections::{Door, STATUS_CONNECTIONS};
+use connections::{Acceptor, STATUS_CONNECTIONS};
 use fleet_view::FleetView;
 use identity::Identity;
 use routes::Routes;
@@ -48,7 +57,7 @@ use signals::Signals;
 use start::Start;
 use token::Token;
 
-/// Longer than a request can wait for a segment.
+/// How long running requests get to finish when the server stops. It is longer than a request can wait for a segment.
 const LAST_REQUESTS_LIMIT: Duration = Duration::from_secs(10);
 
 pub fn run(args: Args, matches: &ArgMatches) -> anyhow::Result<()> {
@@ -61,7 +70,7 @@ pub fn run(args: Args, matches: &ArgMatches) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new().context("can't start the server's threads")?;
     let _inside = runtime.enter();
     let signals = Signals::new().context("can't listen for signals")?;
-    // Before the claim, so that a port in use costs no node.
+    // The ports are opened before a node is claimed, so that a port in use doesn't leave a node taken.
     let listener = connections::listen(args.listen, "--listen")?;
     let status_listener = args.status_listen.map(|at| connections::listen(at, "--status-listen")).transpose()?;
     let address = listener.local_addr()?;
@@ -80,41 +89,42 @@ pub fn run(args: Args, matches: &ArgMatches) -> anyhow::Result<()> {
     let app = Arc::new(App::new(identity, segments, store.as_ref().map(FleetView::new)));
 
     // From here on probes are answered, however long the database and the store take.
-    let main_door = open_doors(&app, &args, token, listener, status_listener)?;
+    let acceptor = start_accepting(&app, &args, token, listener, status_listener)?;
     info!("starting on http://{address} ...");
     let drain_delay = args.drain_delay;
     let start = Start::begin(Arc::clone(&app), args, store, address).context("can't start the server's threads")?;
-    runtime.block_on(serve_until_stopped(&app, main_door, start, signals, drain_delay))?;
+    runtime.block_on(serve_until_stopped(&app, acceptor, start, signals, drain_delay))?;
 
-    if let Some(ids) = app.node.generator() {
+    if let Some(ids) = app.slot.generator() {
         ids.close().context("can't release the node, so it stays taken until its lease ends")?;
     }
     info!("stopped");
     Ok(())
 }
 
-/// Returns the door that issues IDs. The other stays open for as long as the process lives.
-fn open_doors(
+/// Returns the acceptor of `--listen`. That of `--status-listen` runs for as long as the process lives.
+fn start_accepting(
     app: &Arc<App>,
     args: &Args,
     token: Option<Token>,
     listener: TcpListener,
     status_listener: Option<TcpListener>,
-) -> anyhow::Result<Door> {
+) -> anyhow::Result<Acceptor> {
     let limit = connections::limit(if status_listener.is_some() { STATUS_CONNECTIONS } else { 0 });
     if let Some(listener) = status_listener {
         info!("status and metrics on http://{} with no token", listener.local_addr()?);
         let routes = Routes::status_only(Arc::clone(app), args.client_timeout);
-        Door::open(listener, routes, STATUS_CONNECTIONS, args.client_timeout).leave_open();
+        Acceptor::start(listener, routes, STATUS_CONNECTIONS, args.client_timeout).detach();
     }
     let routes = Routes::all(Arc::clone(app), token, args.client_timeout);
-    Ok(Door::open(listener, routes, limit, args.client_timeout))
+    Ok(Acceptor::start(listener, routes, limit, args.client_timeout))
 }
 
-/// Each signal ends one wait: first the serving, then the drain delay, then the wait for the last requests.
+/// Serves until a signal comes or the start fails. Then come two waits, the drain delay and the wait for running
+/// requests, and each further signal cuts one of them short.
 async fn serve_until_stopped(
     app: &App,
-    door: Door,
+    acceptor: Acceptor,
     mut start: Start,
     mut signals: Signals,
     drain_delay: Duration,
@@ -131,8 +141,8 @@ async fn serve_until_stopped(
             () = signals.next() => warn!("another signal: ending the drain delay"),
         }
     }
-    app.node.stop_holding_requests();
-    let open = door.close().await;
+    app.slot.stop_holding_requests();
+    let open = acceptor.close().await;
     if outcome.is_ok() {
         info!(connections = open.count(), "stopping");
     }

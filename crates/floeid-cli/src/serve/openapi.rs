@@ -1,4 +1,4 @@
-//! `/openapi.json`. `scripts/check-service` holds a running server to it.
+//! `/openapi.json`. `scripts/check-service` checks that a running server behaves as this document says.
 
 use axum::Json;
 use floeid::Encoding;

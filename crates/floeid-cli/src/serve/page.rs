@@ -15,8 +15,9 @@ use super::app::App;
 use crate::fleet::{Fleet, Member};
 use crate::utc::Utc;
 
-/// The page is needed most when the database or the store is down.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long the page waits for the store or the database. It must not hang when they are down, as it is then needed
+/// most.
+const SECTION_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub async fn show(State(app): State<Arc<App>>) -> impl IntoResponse {
     let (fleet, segments) = tokio::join!(fleet_section(&app), segment_sections(&app));
@@ -36,11 +37,13 @@ pub async fn show(State(app): State<Arc<App>>) -> impl IntoResponse {
 }
 
 fn generator(app: &App) -> Markup {
-    let (identity, layout, status) = (&app.identity, app.identity.layout, app.node.status());
+    let identity = &app.identity;
+    let layout = identity.layout;
+    let status = app.slot.status();
     let fault = match &status {
         _ if app.is_stopping() => Some("stopping".to_owned()),
         Some(status) => status.fault().map(|fault| fault.to_string()),
-        None => Some(format!("no node yet: {}", app.node.why_none())),
+        None => Some(format!("no node yet: {}", app.slot.why_empty())),
     };
     let lease_left = status.as_ref().and_then(Status::lease_left).unwrap_or_default();
     let days_left = identity.epoch_left().as_secs() / 86_400;
@@ -82,8 +85,8 @@ fn lease_faults(status: &Status) -> Markup {
 
 async fn fleet_section(app: &App) -> Markup {
     let Some(view) = &app.fleet else { return html! {} };
-    let status = app.node.status();
-    let listing = tokio::time::timeout(PATIENCE, view.listing(&app.identity.service, status.as_ref())).await;
+    let status = app.slot.status();
+    let listing = tokio::time::timeout(SECTION_TIMEOUT, view.listing(&app.identity.service, status.as_ref())).await;
     html! {
         h2 #nodes { "Nodes of service " (app.identity.service) }
         @match listing {
@@ -122,7 +125,7 @@ async fn segment_sections(app: &App) -> Markup {
     let Some(segments) = &app.segments else {
         return html! { h2 { "Segments" } p { "Off. Turn them on with " code { "--segments URL" } "." } };
     };
-    let table = tokio::time::timeout(PATIENCE, app.rows.rows(segments)).await;
+    let table = tokio::time::timeout(SECTION_TIMEOUT, app.rows.rows(segments)).await;
     html! {
         h2 #cache { "Segment buffers" }
         (buffers(&segments.open_tags()))

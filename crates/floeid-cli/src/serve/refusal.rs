@@ -1,4 +1,4 @@
-//! Error replies: a status, a fixed code for programs, and a message for people.
+//! A *refusal* is an error reply: an HTTP status, a fixed code for programs, and a message for people.
 
 use std::fmt::Display;
 
@@ -35,13 +35,13 @@ const COUNTED_CODES: [&str; 16] = [
 #[derive(Clone, Copy)]
 struct Code(&'static str);
 
-/// How often each code was given. All are there from the start, as Prometheus can't see a counter's first step up
-/// unless it has seen the 0.
+/// How often each code was given. Every code has its counter from the start, because Prometheus misses a counter's
+/// first increase unless it has already seen the counter at 0.
 #[derive(Default)]
 pub struct Refusals([Counter; COUNTED_CODES.len()]);
 
 impl Refusals {
-    /// Does nothing for a response that is no refusal.
+    /// Counts the response if it is a refusal.
     pub fn count(&self, response: &Response) {
         let Some(Code(given)) = response.extensions().get() else { return };
         if let Some((_, counter)) = self.iter().find(|(code, _)| code == given) {

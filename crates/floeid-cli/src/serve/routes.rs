@@ -1,4 +1,4 @@
-//! Which handler answers which path, and what holds for every reply.
+//! Checks a request's token, passes the request to its handler, and adds the headers that every reply has.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -19,7 +19,8 @@ use super::refusal::Refusal;
 use super::token::Token;
 use super::{api, health, leaf, leaf_paths, metrics, openapi, page};
 
-/// They can't always carry a token, and their 503s turn no client away.
+/// The probes need no token, because whatever polls them can't always send one. Their 503s aren't counted as refusals,
+/// because no client went without an ID.
 const PROBES: [&str; 2] = ["/healthz", "/readyz"];
 const LEAF_PAGES: [&str; 3] = ["decodeSnowflakeId", "cache", "db"];
 
@@ -54,7 +55,8 @@ impl Routes {
         let (mut request, body) = request.into_parts();
         let path = request.uri.path();
         let is_probe = PROBES.contains(&path);
-        let mut response = if !is_probe && self.token.as_ref().is_some_and(|token| !token.is_in(&request.headers)) {
+        let is_allowed = is_probe || self.token.as_ref().is_none_or(|token| token.is_in(&request.headers));
+        let mut response = if !is_allowed {
             Refusal::unauthorized().into_response()
         } else if self.issues_ids
             && let Some(route) = IdRoute::at(path).or_else(|| IdRoute::loosely_at(path))
@@ -64,7 +66,7 @@ impl Routes {
             if let Some(uri) = plain_leaf_page(&request.uri) {
                 request.uri = uri;
             }
-            // Boxed, because every connection keeps room for this function's future.
+            // Boxed to keep this function's future small, as every connection has room for one.
             Box::pin(self.router.clone().call(Request::from_parts(request, body))).await?
         };
         if self.issues_ids && !is_probe {
@@ -93,9 +95,12 @@ fn finish(router: Router<Arc<App>>, no_route: fn() -> Refusal, app: &Arc<App>) -
     router.method_not_allowed_fallback(async || Refusal::wrong_method()).with_state(Arc::clone(app))
 }
 
-/// The plain spelling of a request for one of [`LEAF_PAGES`].
+/// If the URI is one of [`LEAF_PAGES`] in any spelling that Leaf accepts: the spelling that the router knows.
 fn plain_leaf_page(uri: &Uri) -> Option<Uri> {
-    let mut segments = leaf_paths::segments(uri.path());
-    let name = segments.next().filter(|name| LEAF_PAGES.contains(name) && segments.next().is_none())?;
+    let mut parts = leaf_paths::parts(uri.path());
+    let name = parts.next()?;
+    if !LEAF_PAGES.contains(&name) || parts.next().is_some() {
+        return None;
+    }
     format!("/{name}?{}", uri.query().unwrap_or_default()).parse().ok()
 }

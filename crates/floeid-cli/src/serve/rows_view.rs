@@ -1,4 +1,7 @@
-//! The status page's copy of `leaf_alloc`. Each viewer sees a read that began after they came, and a crowd shares one.
+//! Reads `leaf_alloc` for the status page, at a limited rate.
+//!
+//! Each request gets the result of a read that began after it arrived, so it never sees old rows. Requests that wait
+//! together share one read.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,16 +19,16 @@ pub struct RowsView(Mutex<Option<Read>>);
 
 struct Read {
     began: Instant,
-    /// `None` if its viewer gave up waiting.
+    /// `None` if the request that began the read was dropped before the rows came.
     rows: Option<Rows>,
 }
 
 impl RowsView {
     pub async fn rows(&self, segments: &Segments) -> Rows {
-        let came = Instant::now();
+        let arrived = Instant::now();
         let mut latest = self.0.lock().await;
         match &*latest {
-            Some(Read { began, rows: Some(rows) }) if *began >= came => return rows.clone(),
+            Some(Read { began, rows: Some(rows) }) if *began >= arrived => return rows.clone(),
             Some(Read { began, .. }) => tokio::time::sleep_until(*began + BETWEEN_READS).await,
             None => {}
         }

@@ -1,7 +1,7 @@
-//! One store for every try at a claim, the renewals and the status page.
+//! Lets every try at a claim, the renewals and the status page share one `Store` value.
 //!
-//! A store bounds its own connections, even while its server stalls. A second store would double that bound, and a new
-//! one for each try would have none.
+//! Each `Store` value limits how many connections it has open, even while its server stalls. A second value for the
+//! status page would double that limit, and a new value for each try would leave no limit at all.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Instant;
@@ -12,7 +12,8 @@ use floeid::store::{Checkup, Record, Service, StoreError};
 #[derive(Clone)]
 pub struct SharedStore(Arc<Mutex<Box<dyn Store>>>);
 
-/// Doesn't keep the store open, so its connection is closed in order as soon as the generator has released its node.
+/// A weak reference to the store. The status page holds only this, so the store's connection is closed properly as soon
+/// as the generator has released its node.
 pub struct StoreHandle(Weak<Mutex<Box<dyn Store>>>);
 
 impl StoreHandle {
@@ -30,14 +31,14 @@ impl SharedStore {
         StoreHandle(Arc::downgrade(&self.0))
     }
 
-    /// Waits until no one else uses the store.
+    /// Runs `work` on the store, once no other thread is using it.
     pub fn with<T>(&self, work: impl FnOnce(&mut dyn Store) -> T) -> T {
-        // The engine takes a store's panic for an unanswered call, and goes on using the store.
+        // A poisoned lock is ignored: the engine treats a store's panic as a call with no answer, and keeps the store.
         work(self.0.lock().unwrap_or_else(PoisonError::into_inner).as_mut())
     }
 }
 
-// A method with a default that isn't passed on would silently turn off what the inner store does with it.
+// Every method must be forwarded. Otherwise the trait's default would silently replace the inner store's own version.
 #[deny(clippy::missing_trait_methods)]
 impl Store for SharedStore {
     fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError> {

@@ -1,4 +1,4 @@
-//! The requests to stop.
+//! The signals that tell the server to stop.
 
 use std::io;
 

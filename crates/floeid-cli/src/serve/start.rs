@@ -15,40 +15,42 @@ use tracing::{debug, info, warn};
 use super::app::App;
 use super::shared_store::SharedStore;
 use super::{Args, events, leaf_paths};
-use crate::args::build_failure;
+use crate::failure;
 
 /// With `--wait-for-store`, requests wait this long for the first claim. A store that is up needs far less.
 const HOLD_REQUESTS: Duration = Duration::from_secs(1);
 /// The pause after a failed claim doubles from the first to the longest.
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
-/// How long a stop waits for a claim that is under way, so as to release its node.
+/// How long a stopping server waits for a claim that is under way, so that it can release the node.
 const LAST_CLAIM_WAIT: Duration = Duration::from_secs(1);
 
-/// The thread sends the error that ended the start, if any. The channel closes when the thread ends.
+/// A handle to the starting thread. If the start fails, the thread sends its error. The channel closes when it ends.
 pub struct Start(mpsc::Receiver<anyhow::Error>);
 
 impl Start {
     pub fn begin(app: Arc<App>, args: Args, store: Option<SharedStore>, address: SocketAddr) -> io::Result<Self> {
-        let (failed, failure) = mpsc::channel(1);
+        let (errors, receiver) = mpsc::channel(1);
         let runtime = tokio::runtime::Handle::current();
-        let waiting = args.wait_for_store.then(|| tokio::spawn(announce_soon(Arc::clone(&app), address)));
+        // With `--wait-for-store` the claim may take any time, so a task announces the server without waiting for it.
+        let announcer = args.wait_for_store.then(|| tokio::spawn(announce_soon(Arc::clone(&app), address)));
         thread::Builder::new().name("floeid-start".into()).spawn(move || {
-            let started = app.segments.as_ref().map_or(Ok(()), check_segments).and_then(|()| claim(&app, &args, store));
-            if let Err(error) = started {
-                waiting.inspect(|task| task.abort());
-                let _ = failed.try_send(error);
-            } else if let Some(ids) = app.node.generator() {
-                if waiting.is_none() {
+            if let Err(error) = check_and_claim(&app, &args, store) {
+                if let Some(task) = announcer {
+                    task.abort();
+                }
+                let _ = errors.try_send(error);
+            } else if let Some(ids) = app.slot.generator() {
+                if announcer.is_none() {
                     announce(&app, address);
                 }
                 runtime.spawn(events::log_changes(ids.clone()));
             }
         })?;
-        Ok(Self(failure))
+        Ok(Self(receiver))
     }
 
-    /// Never ends if the start succeeds.
+    /// Waits for the start to fail. If it succeeds, this never returns.
     pub async fn failure(&mut self) -> anyhow::Error {
         match self.0.recv().await {
             Some(error) => error,
@@ -56,7 +58,7 @@ impl Start {
         }
     }
 
-    /// Gives the thread a moment to end. A node that it wins later comes free when its lease ends, as after a crash.
+    /// Gives the thread a moment to end. A node that it claims later comes free when its lease ends, as after a crash.
     pub async fn abandon(mut self) {
         let _ = tokio::time::timeout(LAST_CLAIM_WAIT, self.0.recv()).await;
     }
@@ -64,42 +66,54 @@ impl Start {
 
 /// Scripts wait for this line. Without `--wait-for-store` it means that IDs can be issued.
 fn announce(app: &App, address: SocketAddr) {
-    let node = app.node.status().and_then(|status| status.node());
+    let node = app.slot.status().and_then(|status| status.node());
     info!(node, layout = %app.identity.layout, "listening on http://{address}");
 }
 
+/// Announces the server after the first try at a claim, or after [`HOLD_REQUESTS`] if that comes sooner.
 async fn announce_soon(app: Arc<App>, address: SocketAddr) {
-    let _ = tokio::time::timeout(HOLD_REQUESTS, app.node.requests_are_no_longer_held()).await;
-    app.node.stop_holding_requests();
+    let _ = tokio::time::timeout(HOLD_REQUESTS, app.slot.until_requests_are_not_held()).await;
+    app.slot.stop_holding_requests();
     announce(&app, address);
 }
 
-/// Ends with a generator in `app`, unless the server is told to stop first.
+fn check_and_claim(app: &App, args: &Args, store: Option<SharedStore>) -> anyhow::Result<()> {
+    if let Some(segments) = &app.segments {
+        check_segments(segments)?;
+    }
+    claim(app, args, store)
+}
+
+/// Builds the generator and puts it in the slot. With `--wait-for-store` this tries again after a passing fault, until
+/// it succeeds or the server is told to stop.
 fn claim(app: &App, args: &Args, store: Option<SharedStore>) -> anyhow::Result<()> {
     let mut pause = FIRST_PAUSE;
     let mut known_kind = None;
     while !app.is_stopping() {
-        // In async calls a spin yields to other requests. tokio's timer would oversleep by a tick, halving the rate.
+        // In an async call, `Wait::Spin` yields to other requests while it waits for the next tick. Sleeping on tokio's
+        // timer instead would overshoot by a tick, and halve the rate.
         let builder = args.generator.builder(store.clone())?.clock(Clock::system()).wait(Wait::Spin);
         let error = match builder.build() {
             Ok(generator) => {
-                app.node.set_claimed(generator);
+                app.slot.set_claimed(generator);
                 break;
             }
             Err(error) => error,
         };
-        // A wrong password or layout won't mend itself, and is better told by an exit than by a pod that never gets ready.
-        if !(args.wait_for_store && error.store_error().is_some_and(StoreError::is_transient)) {
-            return Err(build_failure(error));
+        // A wrong password or layout won't mend itself. An exit shows that better than a server that is never ready.
+        let may_pass = error.store_error().is_some_and(StoreError::is_transient);
+        if !(args.wait_for_store && may_pass) {
+            return Err(failure::from_build(error));
         }
         let kind = error.store_error().map(StoreError::kind);
-        if std::mem::replace(&mut known_kind, kind) == kind {
+        if kind == known_kind {
             debug!(%error, "still waiting for the store");
         } else {
             warn!(%error, "waiting for the store; no Snowflake IDs for now");
         }
-        app.node.set_failed(error.to_string());
-        // Of random length, so that a fleet doesn't fall on a store all at once when it comes back.
+        known_kind = kind;
+        app.slot.set_failed(error.to_string());
+        // The pause varies at random, so that a fleet's servers don't all ask at once when the store comes back.
         thread::sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0));
         pause = LONGEST_PAUSE.min(2 * pause);
     }

@@ -1,11 +1,11 @@
-//! `floeid sql`.
+//! `floeid sql`: prints a script that installs floeid's functions in a database.
 
 mod script;
 
 use std::io::{self, Write};
 use std::ops::RangeInclusive;
 
-use crate::args::{LayoutArgs, StoreArgs, store_failure, values};
+use crate::args::{LayoutArgs, StoreArgs, values};
 use crate::failure;
 
 const EXAMPLES: &str = "\
@@ -23,10 +23,10 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Database {
-    /// floeid_next(), floeid_time(id) and floeid_min(time). Reserves a node for one database
+    /// Print floeid_next(), floeid_time(id) and floeid_min(time) for one PostgreSQL database, and reserve a node for it
     #[command(alias = "postgresql")]
     Postgres(PostgresArgs),
-    /// floeid_time(id) and floeid_min(time), for MySQL and MariaDB
+    /// Print floeid_time(id) and floeid_min(time) for MySQL and MariaDB
     #[command(alias = "mariadb")]
     Mysql(LayoutArgs),
 }
@@ -37,10 +37,11 @@ struct PostgresArgs {
     store: StoreArgs,
     #[command(flatten)]
     layout: LayoutArgs,
-    /// Reserves a node of this range [default: all]
+    /// The range from which the database's node is reserved, both ends included [default: all]
     #[arg(long, env = "FLOEID_NODES", hide_env_values = true, value_name = "A-B", value_parser = values::node_range)]
     nodes: Option<RangeInclusive<u64>>,
-    /// A name for the one database that this is for. Runs with the same name share a node [default: a new node each run]
+    /// A name for the database. Runs with the same name get the same node, so never use one name for two databases
+    /// [default: a new node each run]
     #[arg(long = "for", value_name = "NAME")]
     name: Option<String>,
 }
@@ -54,8 +55,10 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 }
 
 fn postgres(args: &PostgresArgs) -> anyhow::Result<String> {
-    let (layout, service) = (args.layout.resolve()?, args.store.service());
+    let layout = args.layout.resolve()?;
+    let service = args.store.service();
     let script = script::Postgres::new(&layout)?;
+    // A later run finds the node again by this exact text in the store, so its form must never change.
     let purpose = match args.name.as_deref().map(str::trim) {
         Some("") => return Err(failure::usage("--for is empty: give the database a name, or leave the flag out")),
         Some(name) => format!("floeid_next() in {name}"),
@@ -63,7 +66,7 @@ fn postgres(args: &PostgresArgs) -> anyhow::Result<String> {
     };
     let nodes = args.nodes.clone().unwrap_or(0..=layout.max_node());
     let own = floeid::reserve_own_node(args.store.open()?, &service, &layout, nodes, &purpose, args.name.is_some())
-        .map_err(store_failure)?;
+        .map_err(failure::from_store)?;
     failure::tell(format_args!(
         "note: node {} of service `{service}` is reserved for this script. Run it on one database only",
         own.node
@@ -73,5 +76,5 @@ fn postgres(args: &PostgresArgs) -> anyhow::Result<String> {
             "warning: that is in this user's own folder. If the service's generators have a store, give --store",
         );
     }
-    Ok(script.with(&service, own, args.store.is_default()))
+    Ok(script.render(&service, own, args.store.is_default()))
 }

@@ -1,7 +1,8 @@
 -- floeid, for the layout {layout}
--- Times are in UTC, whatever the session's zone.
+-- Both functions work in UTC, whatever the session's time zone.
 
--- The start of the ID's tick.
+-- The time at which the ID was made, rounded down to the layout's unit of {unit} ms.
+-- A negative ID is read as the same 64 bits without a sign.
 DROP FUNCTION IF EXISTS floeid_time;
 CREATE FUNCTION floeid_time(id DECIMAL(20)) RETURNS DATETIME(3) DETERMINISTIC NO SQL SQL SECURITY INVOKER
 RETURN TIMESTAMPADD(
@@ -10,7 +11,7 @@ RETURN TIMESTAMPADD(
     CAST('1970-01-01' AS DATETIME(3))
 );
 
--- The lowest ID whose time is this one or later.
+-- The lowest ID whose time is the given moment or later, for searching a column of IDs by time.
 DROP FUNCTION IF EXISTS floeid_min;
 CREATE FUNCTION floeid_min(moment DATETIME(6)) RETURNS BIGINT DETERMINISTIC NO SQL SQL SECURITY INVOKER
 RETURN LEAST(

@@ -1,9 +1,13 @@
 -- floeid, for node {node} of the service {service}, with the layout {layout}
 --
--- Run this on ONE database: two with the same node would issue the same IDs. For another, run `floeid sql` again.
--- It needs PostgreSQL 14 or later, and installs in the current schema. It is one statement, and can be run twice.
+-- Run this script on ONE database only: two databases with the same node would issue the same IDs. For a second
+-- database, run `floeid sql` again to get a script with another node.
+--
+-- The script needs PostgreSQL 14 or later, and installs in the current schema. It is a single statement, so it either
+-- succeeds or changes nothing. Running it again on the same database is safe.
 DO $install$
 DECLARE
+    -- The settings are kept as the comment of the sequence floeid_word. The 1 is the version of that format.
     settings constant text := 'floeid 1 service={service} layout={packing}';
     word_name constant text := format('%I.floeid_word', current_schema());
     found_settings constant text := obj_description(to_regclass(word_name), 'pg_class');
@@ -21,7 +25,8 @@ BEGIN
     ) THEN
         RAISE 'another schema already has node {node}' USING HINT = 'Run floeid sql again, for a node of its own.';
     END IF;
-    -- True if the script was made without --store.
+    -- A script that was made without --store has its node reserved in a local folder only. Generators that lease their
+    -- nodes from this database wouldn't know of that, and could take the same node.
     IF {is_store_local} AND to_regclass('floeid_leases') IS NOT NULL THEN
         IF EXISTS (SELECT FROM floeid_leases WHERE service = '{service}') THEN
             RAISE 'the service leases its nodes from this database, but node {node} is not reserved here'
@@ -29,29 +34,33 @@ BEGIN
         END IF;
     END IF;
 
-    -- The generator's whole state, its "word": a Unix millisecond, and below it {counter_bits} bits of counter.
-    -- It only ever rises, and each value is drawn once. Never set it by hand, and leave its cache at 1.
+    -- This sequence is the generator's whole state. Its value, the "word", is a Unix millisecond followed by
+    -- {counter_bits} bits of counter. Each ID is made from one value, and no value comes twice because the sequence
+    -- only rises. Never set it by hand, and leave its cache at 1.
     IF to_regclass(word_name) IS NULL THEN
         CREATE SEQUENCE floeid_word;
     END IF;
     EXECUTE format('COMMENT ON SEQUENCE floeid_word IS %L', settings || ' node={node}');
     GRANT USAGE ON SEQUENCE floeid_word TO PUBLIC;
 
-    -- For a call that found the word in another millisecond than the clock, or its counter used up.
+    -- The body of floeid_next_slowly(). floeid_next() calls it when the word isn't in the clock's millisecond, or that
+    -- millisecond has no IDs left. It moves the word up to the clock, or waits for the clock.
     body := $$
     DECLARE
         word bigint;
         now_millis bigint;
     BEGIN
         LOOP
-            -- A lock ends when the block that took it is rolled back, as also happens when the call is cancelled.
-            -- So this block always ends in an error of its own. What it did to the sequence and the variables stays.
+            -- The lock lets only one call at a time set the word. It must not last until the transaction ends, so this
+            -- block always raises an error and catches it: rolling the block back frees the lock, as a cancelled call
+            -- does too. Changes to the sequence and to the variables aren't rolled back.
             BEGIN
                 PERFORM pg_advisory_xact_lock(1718382437, 'floeid_word'::regclass::int);
                 SELECT last_value INTO word FROM floeid_word;
                 now_millis := {clock_millis};
-                -- Other calls can still draw, but only once each before they wait for the lock. The word is set only
-                -- if half a million such draws wouldn't reach its new value, so it doesn't go back.
+                -- Other calls can raise the word after it was read here, but each only once before it waits for the
+                -- lock. So the word is set only if half a million such calls wouldn't reach the new value. Otherwise
+                -- setting it could take it back down.
                 IF word + 500000 < (now_millis << {counter_bits})
                     AND now_millis BETWEEN {first_millis} AND {last_millis}
                 THEN
@@ -78,14 +87,16 @@ BEGIN
         END LOOP;
     END
     $$;
-    -- It runs with its owner's rights, so it searches no schema that another role could put a function in.
+    -- The function runs with its owner's rights, because callers may not set the sequence. So it must not search any
+    -- schema in which another role could put a function, and it names the sequence together with its schema.
     body := replace(body, 'FROM floeid_word', 'FROM ' || word_name);
     body := replace(body, '''floeid_word''', quote_literal(word_name));
     EXECUTE 'CREATE OR REPLACE FUNCTION floeid_next_slowly() RETURNS bigint LANGUAGE plpgsql VOLATILE '
         || 'SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS ' || quote_literal(body);
 
-    -- The word is an ID if it is in the clock's millisecond and its counter has room. An exclusive or tests both.
-    -- As one SQL expression, this is put in place of the call, and costs little more than nextval.
+    -- A new ID. The next word can be used if it is in the clock's millisecond and its counter is below
+    -- {per_millisecond}. The exclusive or (#) tests both at once: equal milliseconds cancel, and leave the counter.
+    -- The function is one SQL expression, so PostgreSQL inlines it and it costs little more than nextval.
     CREATE OR REPLACE FUNCTION floeid_next() RETURNS bigint LANGUAGE sql VOLATILE
     RETURN CASE
         WHEN (nextval('floeid_word') # (greatest({clock_millis}, {first_millis}) << {counter_bits}))
@@ -94,14 +105,14 @@ BEGIN
         ELSE floeid_next_slowly()
     END;
 
-    -- The start of the ID's tick.
+    -- The time at which the ID was made, rounded down to the layout's unit of {unit} ms.
     CREATE OR REPLACE FUNCTION floeid_time(id bigint) RETURNS timestamptz LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN timezone(
         'UTC',
         timestamp 'epoch' + (((id >> {time_shift}) & {tick_mask}) * {unit} + {epoch}) * interval '1 millisecond'
     );
 
-    -- The lowest ID whose time is this one or later.
+    -- The lowest ID whose time is the given moment or later, for searching a column of IDs by time.
     CREATE OR REPLACE FUNCTION floeid_min(moment timestamptz) RETURNS bigint LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
     RETURN least(
         div(greatest(extract(epoch FROM timezone('UTC', moment)) * 1000 - {epoch}, 0) + {unit} - 0.001, {unit})

@@ -1,3 +1,5 @@
+//! `floeid audit`.
+
 use std::fmt::Write;
 
 use floeid::Layout;
@@ -94,7 +96,7 @@ fn any_node_of_any_layout_is_counted() {
 fn a_file_far_past_the_limit_is_refused_after_its_first_rows() {
     let sandbox = Sandbox::new();
     std::fs::write(sandbox.path("huge"), lines((0..110_000).map(|tick| id(MARCH + tick, 1, 0)))).unwrap();
-    // The rest is a hole, which takes no room on the disk.
+    // This makes the file sparse, so the added length takes no room on the disk.
     std::fs::File::options().write(true).open(sandbox.path("huge")).unwrap().set_len(30_000_000_000).unwrap();
     sandbox.run("audit huge").assert_refused(1, "over 1000000000 IDs");
 }

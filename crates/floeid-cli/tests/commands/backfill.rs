@@ -139,7 +139,7 @@ fn one_bad_row_means_no_output_and_no_node() {
     ] {
         outcome.assert_refused(1, cause);
     }
-    // Nor is the layout pinned, so the advice can be followed.
+    // The refused run didn't pin its layout either, so the advice to give an earlier epoch can be followed.
     let rows = "created_at\n2019-07-04 23:00\n";
     let again = finish(&mut sandbox.command("backfill --column 1 --epoch 2019-07-04"), rows.as_bytes());
     assert_eq!(ids_in(&again).len(), 1);

@@ -1,3 +1,5 @@
+//! What `floeid decode` prints. `lists` and `exports` test what it reads.
+
 use floeid::{Id, Layout};
 use serde_json::json;
 

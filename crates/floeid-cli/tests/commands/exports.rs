@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 
 use crate::sandbox::{Outcome, Sandbox, finish, run, run_with_input};
 
-/// They stand for `@A` and `@B` in the inputs.
+/// In the inputs, `@A` and `@B` stand for these two IDs.
 const A: &str = "856165981072306191";
 const B: &str = "1228393702244134912";
 

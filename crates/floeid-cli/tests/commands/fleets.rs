@@ -21,7 +21,7 @@ fn id_ahead(by: Duration) -> u64 {
 #[test]
 fn holders_keep_their_nodes_and_warn_when_the_folder_is_removed() {
     let sandbox = Sandbox::new();
-    // Each stands blocked on its pipe, with its lease running, until it is read to the end.
+    // Each run blocks on its full pipe, and so keeps its lease, until its output is read to the end below.
     let runs = [(); 2].map(|()| {
         let mut child = sandbox.command("gen --layout js-safe -n 30000 --lease 3s").spawn().unwrap();
         let (mut ids, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());

@@ -1,3 +1,5 @@
+//! `floeid gen`.
+
 use std::collections::HashSet;
 use std::thread;
 
@@ -71,7 +73,7 @@ fn runs_at_once_share_no_id() {
 }
 
 #[test]
-fn store_service_and_nodes_choose_the_pool() {
+fn store_service_and_nodes_choose_where_the_node_is_leased() {
     let sandbox = Sandbox::new();
     let folder = sandbox.path("leases").display().to_string();
     for store in [format!("sqlite:{folder}.db"), folder] {

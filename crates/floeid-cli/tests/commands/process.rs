@@ -10,7 +10,7 @@ use std::{ptr, thread};
 
 use crate::sandbox::{Sandbox, finish};
 
-/// About 25 seconds' worth: no test reads it all, and a run that a failed test leaves behind still ends.
+/// This takes about 25 seconds. That is longer than any test reads, but a run that a failed test leaves behind ends.
 const LONG_RUN: &str = "gen -n 100000000";
 
 fn signal(child: &Child, signal: i32) {

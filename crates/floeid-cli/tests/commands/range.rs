@@ -1,3 +1,5 @@
+//! `floeid range`, and the forms in which a flag takes a time.
+
 use crate::sandbox::{Sandbox, finish, run};
 
 const DAY: u64 = 86_400_000;

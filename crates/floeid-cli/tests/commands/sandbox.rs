@@ -26,7 +26,7 @@ impl Sandbox {
         self.0.path().join(name)
     }
 
-    /// `line` is split at spaces.
+    /// The binary, with `line` split at spaces as its arguments.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_floeid"));
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("FLOEID_")) {

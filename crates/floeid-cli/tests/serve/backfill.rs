@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::server::Home;
 use crate::support::{Server, execute, fresh_database, select_number, unique_name};
 
-/// The commands of the manual, as they stand there.
+/// Runs the shell commands of `docs/backfill.md`, exactly as they stand there.
 #[test]
 fn the_manuals_move_from_serial_keys_works() {
     let Some(url) = Server::Postgres.url().map(|url| fresh_database(&url)) else { return };

@@ -1,4 +1,4 @@
-//! `floeid segment create` and `floeid segment next`.
+//! `floeid segment` and `floeid nodes` on real databases and stores.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;

@@ -118,7 +118,7 @@ fn a_tag_is_ready_only_if_it_has_an_id_to_give() {
     for damage in ["step = 0", "step = 100, max_id = -1", "max_id = 9223372036854775807"] {
         execute(&home.database(), &format!("UPDATE leaf_alloc SET {damage}"));
         server.get("/readyz?tag=orders").refused(503, "not_ready");
-        // The last fault stands for half a second, and the next damage must be found anew.
+        // A tag remembers its last fault for half a second. Waiting that out makes the next probe read the row again.
         std::thread::sleep(std::time::Duration::from_millis(600));
     }
     execute(&home.database(), "UPDATE leaf_alloc SET max_id = 1");

@@ -72,7 +72,7 @@ fn too_many_connections_leave_files_for_the_lease() {
     assert!(!server.log().contains("Too many open files"), "{}", server.log());
 }
 
-/// 0.4 s of a `sonyflake` node's IDs.
+/// In the `sonyflake` layout, a node needs 0.4 s to issue this batch.
 const LARGE_BATCH: &str = "GET /v1/ids?count=10000 HTTP/1.0\r\n\r\n";
 
 fn batches_served(server: &Running) -> u64 {

@@ -1,4 +1,4 @@
-//! `floeid serve` over real HTTP, and `floeid segment`.
+//! `floeid serve` over real HTTP, and the other commands that need a database or a store's server.
 
 #![cfg(unix)]
 

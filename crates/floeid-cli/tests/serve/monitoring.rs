@@ -108,7 +108,7 @@ fn a_crowd_of_viewers_shares_one_listing_and_the_connection_of_the_lease() {
             scope.spawn(|| (0..25).for_each(|_| assert_eq!(server.get("/").status, 200)));
         }
     });
-    // A slow machine may have needed a few more.
+    // One listing would do, but on a slow machine the cached one may have expired a few times.
     assert!(proxy.bytes() - at_start < 10 * one_listing);
     assert_eq!(proxy.connections(), connections);
 }

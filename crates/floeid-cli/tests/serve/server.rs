@@ -62,7 +62,7 @@ impl Home {
         self.start_until(command, "listening on")
     }
 
-    /// Doesn't wait for the claim.
+    /// Returns as soon as the port is open, without waiting for a node to be claimed.
     pub fn begin_to_serve(&self, args: &[&str]) -> Running {
         self.start_until(self.floeid(&["serve", "--listen", "127.0.0.1:0"]).args(args), "starting on")
     }

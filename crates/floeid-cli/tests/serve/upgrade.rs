@@ -8,7 +8,7 @@ use crate::server::{Home, Running};
 use crate::support::{Backend, Server, Site, eventually};
 
 const NEW: &str = env!("CARGO_BIN_EXE_floeid");
-/// Ticks so long that two holders of one node would meet at once.
+/// Its ticks are long, so two holders of the same node would issue the same ID almost at once.
 const LAYOUT: &str = "time=41,node=4,sequence=12,unit=200ms";
 
 static OLD: LazyLock<String> = LazyLock::new(|| {
@@ -70,13 +70,13 @@ fn node_of(id: u64) -> u64 {
 
 #[test]
 fn old_and_new_processes_share_each_store() {
-    // Building release 1 takes minutes, so like the servers it is left to the full run.
+    // Building release 1 takes minutes, so this test runs only when the test servers are up.
     if Server::Postgres.url().is_none() {
         return;
     }
     let old = OLD.as_str();
     Site::on_each(|site| {
-        // Release 1 doesn't have these.
+        // Release 1 doesn't have these stores.
         if matches!(site.backend, Backend::Redis | Backend::Kubernetes) {
             return;
         }

@@ -21,7 +21,7 @@ fn steps_back(database: &Database) -> i64 {
 fn sessions_that_draw_at_once() {
     for (flags, rows) in [(&[][..], 25_000), (&NARROW, 1000), (&["--layout", "sonyflake"], 1000)] {
         let Some(database) = Database::shared(flags) else { return };
-        // Some draw without a pause, and some start a millisecond with every call.
+        // Half of the sessions call without a pause. The others sleep, so each of their calls is in a new millisecond.
         let sparse =
             "INSERT INTO ids (id) SELECT floeid_next() FROM generate_series(1, 100) WHERE pg_sleep(0.001) IS NOT NULL";
         let url = &database.url;
@@ -157,8 +157,9 @@ fn crashes_and_a_clock_that_steps_back() {
 #[test]
 fn a_counter_that_failed_calls_have_nearly_filled_is_not_set_back() {
     let Some(database) = Database::shared(&[]) else { return };
-    // Three other calls draw between the reading and the setting, and the last of them carries into the millisecond.
-    // Its value is kept in another sequence, as the block is rolled back.
+    // The word starts three below the clock's millisecond. Between the function's reading and its setting of the word,
+    // this stands in for three other calls, the last of which reaches that millisecond. That call's value is saved in
+    // another sequence, because any other write would be rolled back with the block.
     let others = "PERFORM setval('public.ids_n_seq', max(nextval('public.floeid_word'))) FROM generate_series(1, 3)";
     let definition = select_text(&database.url, "SELECT pg_get_functiondef('floeid_next_slowly'::regproc)")
         .replace("word := setval", &format!("{others}; word := setval"))

@@ -1,11 +1,14 @@
-//! A line of a list that is more than a bare ID. It may turn out to be a table's row or a sentence.
+//! Reports one line of a list to the sink.
+//!
+//! A line with a bad item in it may really be a table's row or a sentence. It then gets one fault that names the flag
+//! to use, in place of one fault for each word.
 
 use floeid::Encoding;
 
 use super::list::{self, Item};
-use super::reader::Sink;
+use super::sink::Sink;
 
-/// From this many words that are no IDs, a line gets one message in place of one for each.
+/// A line with this many words that aren't IDs is taken for a sentence.
 const WORDS_OF_A_TEXT: usize = 3;
 
 const CURE: &str = "For a table give --column; to pick IDs out of a text give --find";
@@ -17,9 +20,9 @@ pub fn read(number: u64, line: &str, encoding: Encoding, sink: &mut impl Sink) {
     if faults > 0 && differ_in_length(&items) {
         return sink.fault(number, &format!("{}: not every number here can be an ID. {CURE}", list::quote(line)));
     }
-    // Several values that a spreadsheet spoiled are no text, and their own message names the cause.
-    let is_text = faults >= WORDS_OF_A_TEXT
-        && !items.iter().any(|item| item.as_ref().is_err_and(|fault| fault.ends_with(list::ROUNDED)));
+    // IDs that a spreadsheet has rounded are no sentence. They keep their own faults, which name the real cause.
+    let was_rounded = |item: &Result<Item, String>| item.as_ref().is_err_and(|fault| fault.ends_with(list::ROUNDED));
+    let is_text = faults >= WORDS_OF_A_TEXT && !items.iter().any(was_rounded);
     if is_text {
         sink.fault(number, &format!("{}: this is more than a list of {encoding} IDs. {CURE}", list::quote(line)));
     }
@@ -32,9 +35,12 @@ pub fn read(number: u64, line: &str, encoding: Encoding, sink: &mut impl Sink) {
     }
 }
 
-/// One system's IDs are about equally long. A much shorter number beside one is a phone number or the like.
+/// Whether the numbers differ in length by more than two digits. The IDs of one system are about equally long, so the
+/// shorter number is then likely to be something else, such as a phone number.
 fn differ_in_length(items: &[Result<Item, String>]) -> bool {
     let ids = items.iter().flatten().filter_map(|item| if let Item::Id(id) = item { Some(*id) } else { None });
     let lengths = ids.map(|id| u64::from(id).checked_ilog10().unwrap_or(0));
-    lengths.clone().max().zip(lengths.min()).is_some_and(|(longest, shortest)| longest - shortest > 2)
+    let longest = lengths.clone().max().unwrap_or(0);
+    let shortest = lengths.min().unwrap_or(0);
+    longest - shortest > 2
 }

@@ -1,4 +1,6 @@
-//! Columns of text. They line up as long as only the last has any but ASCII.
+//! Prints a table as aligned columns of text.
+//!
+//! Widths are measured in bytes, so only the last column should have characters outside ASCII.
 
 use std::io::{self, Write};
 

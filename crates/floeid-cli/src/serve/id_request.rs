@@ -1,4 +1,4 @@
-//! What a request for IDs asks for, in its query or in the body of a POST.
+//! Reads the parameters of a request for IDs, from its query and from the body of a POST.
 
 use std::time::Duration;
 
@@ -14,13 +14,13 @@ use serde_json::Value;
 
 use super::refusal::Refusal;
 
-/// Keeps a reply near 220 kB, however many connections ask at once.
+/// The most IDs in one reply, which is then about 220 kB long.
 const MAX_COUNT: usize = 10_000;
-/// A longer body is meant for something else, and is ignored.
+/// A longer body is taken to be meant for something other than these parameters, and is ignored.
 const MAX_BODY_BYTES: usize = 4096;
 
 #[derive(Clone, Copy)]
-pub struct Order {
+pub struct IdRequest {
     pub count: usize,
     pub encoding: Encoding,
 }
@@ -34,22 +34,22 @@ struct Parameters {
     service: Option<String>,
 }
 
-impl Order {
-    /// Where the query and the body both give a count or an encoding, the query's holds.
-    pub async fn read(request: &Parts, body: Incoming, own: &Service, patience: Duration) -> Result<Self, Refusal> {
-        let mut order = Self { count: 1, encoding: Encoding::Decimal };
+impl IdRequest {
+    /// If the query and the body both give a count or an encoding, the query wins. `own` is this server's service.
+    pub async fn read(request: &Parts, body: Incoming, own: &Service, timeout: Duration) -> Result<Self, Refusal> {
+        let mut wanted = Self { count: 1, encoding: Encoding::Decimal };
         if request.method == Method::POST && !body.is_end_stream() {
-            // Boxed, because every connection keeps room for this function's future.
-            order.amend(Box::pin(parameters_in(body, patience)).await?, own)?;
+            // Boxed to keep this function's future small, as every connection has room for one.
+            wanted.amend(Box::pin(parameters_in(body, timeout)).await?, own)?;
         }
         if request.uri.query().is_some() {
-            order.amend(Query::try_from_uri(&request.uri)?.0, own)?;
+            wanted.amend(Query::try_from_uri(&request.uri)?.0, own)?;
         }
-        Ok(order)
+        Ok(wanted)
     }
 
     fn amend(&mut self, parameters: Parameters, own: &Service) -> Result<(), Refusal> {
-        // Its IDs could equal the other service's, which the client would take for unique.
+        // This server's IDs could equal those of the service that the client asked for, so they must not pass for them.
         if parameters.service.is_some_and(|name| name.parse().as_ref() != Ok(own)) {
             let cure = "ask a server that was started with that --service, or leave `service` out";
             return Err(Refusal::bad_request(format_args!("this server issues IDs of service {own} only: {cure}")));
@@ -78,21 +78,22 @@ fn count(value: &Value) -> Result<usize, Refusal> {
     count.filter(|count| (1..=MAX_COUNT).contains(count)).ok_or_else(refuse)
 }
 
-async fn parameters_in(body: Incoming, patience: Duration) -> Result<Parameters, Refusal> {
+async fn parameters_in(body: Incoming, timeout: Duration) -> Result<Parameters, Refusal> {
     if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
         return Ok(Parameters::default());
     }
-    match tokio::time::timeout(patience, Limited::new(body, MAX_BODY_BYTES).collect()).await {
+    match tokio::time::timeout(timeout, Limited::new(body, MAX_BODY_BYTES).collect()).await {
         Ok(Ok(whole)) => parse_body(&String::from_utf8_lossy(&whole.to_bytes())),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Ok(Parameters::default()),
         Ok(Err(_)) | Err(_) => Err(Refusal::bad_request("the request's body didn't arrive whole and in time")),
     }
 }
 
-/// The text decides between JSON and a form, because `curl -d '{"count":5}'` calls its JSON a form.
+/// Tells JSON from a form by the text, not by `Content-Type`: `curl -d '{"count":5}'` labels its JSON as a form.
 fn parse_body(text: &str) -> Result<Parameters, Refusal> {
     let text = text.trim_start_matches('\u{feff}').trim();
     let is_a_part = |name| text.contains(&format!("name=\"{name}\""));
+    // Windows' cmd.exe passes the single quotes on to curl. Such a body must fail as JSON, not pass as an empty form.
     let parsed = if text.trim_start_matches('\'').starts_with('{') {
         serde_json::from_str(text).map_err(|error| error.to_string())
     } else if text.starts_with("--") && ["count", "encoding", "service"].into_iter().any(is_a_part) {
