@@ -1,4 +1,7 @@
-//! The segment switch, with callers paused between any two of its steps.
+//! Models of a tag's buffer, above all of its switch from one segment to the next.
+//!
+//! loom runs each model many times, and pauses the callers at different steps in each run. The opening comment of
+//! `buffer.rs` explains the words draw, limit, jump and ticket.
 
 #[path = "../../crates/floeid-cluster/src/segment/buffer.rs"]
 mod buffer;
@@ -12,11 +15,15 @@ use loom::sync::Arc;
 use loom::thread::{self, JoinHandle};
 
 loom::thread_local! {
+    // The lowest number that this thread's last draw could have got.
     static EARLIEST_DRAW: Cell<u64> = Cell::new(0);
 }
 
-/// loom lets a read-modify-write read the newest value only. The memory model lets it land anywhere after the writes
-/// that its thread is bound to see, which are what a plain load may return; so each draw notes such a load.
+/// The atomic that `buffer.rs` is compiled with here. It makes up for a case that loom doesn't explore.
+///
+/// In loom, `fetch_add` always reads the newest value. The memory model also lets it be ordered before a write that its
+/// thread hasn't synchronised with. A plain load in loom does return such older values. So each draw first makes a
+/// load, and keeps the result in `EARLIEST_DRAW` for a model to check.
 struct AtomicU64(loom::sync::atomic::AtomicU64);
 
 impl AtomicU64 {
@@ -65,7 +72,7 @@ fn spawn<T: 'static>(buffer: &Arc<Buffer>, work: fn(&Buffer) -> T) -> JoinHandle
     thread::spawn(move || work(&buffer))
 }
 
-/// Everyone's IDs in order, after checking that each caller's rise and that none came twice.
+/// All the callers' IDs, sorted. It checks that each caller's IDs rise, and that no ID came twice.
 fn merged(callers: &[Vec<u64>]) -> Vec<u64> {
     assert!(callers.iter().all(|ids| ids.is_sorted()), "{callers:?}");
     let mut all = callers.concat();
@@ -90,6 +97,7 @@ fn switch_across_a_gap() {
     });
 }
 
+/// A call that sees the second segment's limit must draw from that segment, and never from the gap before it.
 #[test]
 fn a_limit_brings_its_jump_along() {
     model(|| {
@@ -101,6 +109,7 @@ fn a_limit_brings_its_jump_along() {
     });
 }
 
+/// When segments follow each other without a gap, a switch neither skips a number nor repeats one.
 #[test]
 fn switch_without_a_gap() {
     model(|| {
@@ -172,14 +181,16 @@ fn failing_calls_stop_drawing() {
     });
 }
 
+/// Of two calls that race past the prefetch mark, at least one sees that the next segment is due.
 #[test]
 fn passing_the_mark_is_never_missed() {
     model(|| {
         let buffer = serving(std::slice::from_ref(&(10..20)));
         assert_eq!(buffer.demand(), None);
-        // Only a call that leaves the lock-free path looks at the demand.
-        let asks = |buffer: &Buffer| {
-            buffer.draw().is_err_and(|mut ticket| buffer.settle(&mut ticket).is_some() && buffer.demand().is_some())
+        let asks = |buffer: &Buffer| match buffer.draw() {
+            // A call on the lock-free path never looks at the demand.
+            Ok(_) => false,
+            Err(mut ticket) => buffer.settle(&mut ticket).is_some() && buffer.demand().is_some(),
         };
         let other = spawn(&buffer, asks);
         assert!(asks(&buffer) | other.join().unwrap());

@@ -1,7 +1,8 @@
 //! Counts the round trips of a claim and of a renewal: `scripts/servers run -- cargo bench -p floeid-cluster --bench
 //! round_trips`.
 //!
-//! Each is timed through a proxy with and without an added delay. The difference, over the delay, is the count.
+//! Each is timed through a proxy, with and without a delay on every round trip. The difference between the two times,
+//! divided by the delay, is the count.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -67,7 +68,7 @@ fn take_nodes(url: &str, count: u64) -> Service {
 }
 
 fn claim(url: &str, service: &Service, expected_node: u64) -> Duration {
-    // The last claim's final tick must be over, or its node would be passed by.
+    // The previous generator's last tick must be over, or this claim would pass over the node that it released.
     std::thread::sleep(Duration::from_millis(5));
     let builder = Generator::builder().store(open_store(url).unwrap()).service(service.as_str()).clock(Clock::os());
     let start = Instant::now();

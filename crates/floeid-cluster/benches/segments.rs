@@ -31,21 +31,23 @@ fn time(threads: u64, call: impl Fn() -> u64 + Sync) -> f64 {
 }
 
 fn report(database: &str, tag: &Tag, threads: u64) {
-    // Relaxed: the cheapest addition there is, as the floor should be.
+    // The baseline is a Relaxed addition, the cheapest way to give threads distinct numbers.
     let counter = CachePadded::new(AtomicU64::new(0));
     let before = tag.status();
-    let (mut floor, mut ours) = (0.0, 0.0);
+    let (mut baseline, mut ours) = (0.0, 0.0);
     // Means, not medians: the rounds that switch segments or wait for one must count.
     for _ in 0..ROUNDS {
-        floor += time(threads, || counter.fetch_add(1, Relaxed)) / ROUNDS as f64;
+        baseline += time(threads, || counter.fetch_add(1, Relaxed)) / ROUNDS as f64;
         ours += time(threads, || tag.next_id().expect("an ID")) / ROUNDS as f64;
     }
     let after = tag.status();
-    let (fetches, waits) = (after.fetches() - before.fetches(), after.waits() - before.waits());
+    let fetches = after.fetches() - before.fetches();
+    let waits = after.waits() - before.waits();
     let target = if threads == 1 { format!("<= {TARGET}") } else { "-".to_owned() };
-    let (ratio, rate) = (ours / floor, 1e3 / ours);
+    let ratio = ours / baseline;
+    let rate = 1e3 / ours;
     println!(
-        "{database:<9} {threads:>7} {floor:>12.2} {ours:>10.2} {rate:>9.0} {fetches:>7} {waits:>5} {ratio:>6.2} {target:>7}"
+        "{database:<9} {threads:>7} {baseline:>12.2} {ours:>10.2} {rate:>9.0} {fetches:>7} {waits:>5} {ratio:>6.2} {target:>7}"
     );
 }
 

@@ -43,7 +43,7 @@ async fn place(State(shop): State<Shop>, Json(NewOrder { item }): Json<NewOrder>
 }
 
 async fn show(State(shop): State<Shop>, Path(id): Path<Id>) -> Result<Json<Order>, StatusCode> {
-    // No BIGINT is that large.
+    // An ID of 2^63 or more doesn't fit a BIGINT, so no order has it.
     i64::try_from(id).map_err(|_| StatusCode::NOT_FOUND)?;
     let select = sqlx::query_as("SELECT id, item FROM orders WHERE id = $1").bind(id);
     let row = select.fetch_optional(&shop.database).await.map_err(unavailable)?;
@@ -84,7 +84,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .execute(&database)
         .await?;
 
-    // Every replica runs the same line and gets a node of its own. It blocks, which is fine before serving.
+    // Every replica runs this same line, and gets a node of its own. `build` blocks, which is fine before serving
+    // starts.
     let ids = Generator::builder().store(SqlStore::new(&url)?).service("orders").build()?;
 
     let routes = Router::new().route("/orders", post(place)).route("/orders/{id}", get(show));

@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-// `store` keeps leases, `segment` hands out counters, and both reach their servers through `connection`.
+// `store` keeps leases, `segment` issues segment IDs, and both reach their servers through `connection`.
 mod connection;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 pub mod segment;

@@ -1,32 +1,20 @@
-//! What stores and segments share: reading a URL's scheme, a private runtime, TLS, and the way to a SQL database.
+//! What stores and segments share to reach a server: URL schemes, a private tokio runtime, TLS, and SQL connections.
 
 #[cfg(any(feature = "redis", feature = "zookeeper"))]
 pub(crate) mod certificates;
+#[cfg(any(feature = "kubernetes-any-version", feature = "redis", feature = "zookeeper"))]
+pub(crate) mod cryptography;
 #[allow(dead_code, reason = "each cargo feature uses its own part")]
 pub(crate) mod runtime;
 pub(crate) mod scheme;
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite"))]
 pub(crate) mod sql;
 
-/// A number that no other call or process is likely to draw. It is no secret.
+/// A number that no other call or process is likely to draw. It isn't fit for use as a secret.
 #[cfg(any(feature = "mysql", feature = "postgres", feature = "sqlite", feature = "zookeeper"))]
 pub(crate) fn random() -> u64 {
     use std::hash::{BuildHasher, RandomState};
 
-    // A forked child has its parent's random keys.
+    // A forked child inherits the keys of `RandomState`. Hashing the process's id makes its numbers differ.
     RandomState::new().hash_one(std::process::id())
-}
-
-/// The cryptography for TLS.
-#[cfg(any(feature = "kubernetes-any-version", feature = "redis", feature = "zookeeper"))]
-#[allow(deprecated, reason = "sqlx brings ring anyway, and it needs no more than a C compiler to build")]
-pub(crate) fn cryptography() -> rustls::crypto::CryptoProvider {
-    rustls::crypto::ring::default_provider()
-}
-
-/// For clients that take the process's default cryptography. They panic if a program has two kinds and chose neither.
-#[cfg(any(feature = "kubernetes-any-version", feature = "redis"))]
-pub(crate) fn choose_cryptography() {
-    // It fails if the program has chosen already.
-    let _ = cryptography().install_default();
 }

@@ -1,4 +1,6 @@
-//! A private tokio runtime, so that callers need none and can't starve it.
+//! The tokio runtime that drives the connections of one store, or of one `Segments`.
+//!
+//! The runtime is private. So a caller needs no runtime of its own, and a caller's busy tasks can't delay a renewal.
 
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -7,14 +9,16 @@ use std::time::{Duration, Instant};
 use floeid::store::{StoreError, StoreErrorKind};
 use floeid::this_process;
 
-/// How long a dropped store waits to say goodbye to its server, which keeps complaints out of the server's log.
-const FAREWELL: Duration = Duration::from_millis(200);
+/// How long a dropped store waits for its connections to close properly. A server logs a complaint about each
+/// connection that just breaks off.
+const CLOSE_WAIT: Duration = Duration::from_millis(200);
 
-/// The process in which something was made. Comparing it with the running one costs one load.
+/// Identifies the process in which something was made, so that a forked child can tell what it has inherited.
 #[derive(Clone, Copy)]
 pub(crate) struct Process(u64);
 
 impl Process {
+    /// False in a forked child. It costs one atomic load, and is called for every segment ID.
     #[inline]
     pub(crate) fn is_current(self) -> bool {
         self.0 == this_process::fork_generation()
@@ -23,8 +27,8 @@ impl Process {
 
 /// One worker thread, and the `connections` whose sockets it drives.
 ///
-/// A forked child shares the parent's sockets and poller, and has none of its threads. So in a child all of this is
-/// left untouched, even when it is dropped.
+/// A forked child shares the parent's sockets and poller, and has none of its threads. Closing them there would break
+/// the parent's connections. So a child never uses an inherited `Runtime`, and dropping one frees nothing.
 pub(crate) struct Runtime<C> {
     parts: ManuallyDrop<(C, tokio::runtime::Runtime)>,
     process: Process,
@@ -35,8 +39,10 @@ impl<C> Runtime<C> {
         let no_thread = |cause| unavailable(format!("can't start a thread: {cause}. Raise the process's limits"));
         this_process::watch_forks().map_err(no_thread)?;
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        let runtime = builder.worker_threads(1).thread_name(thread_name).enable_all().build().map_err(no_thread)?;
-        Ok(Self { parts: ManuallyDrop::new((connections, runtime)), process: Process(this_process::fork_generation()) })
+        builder.worker_threads(1).thread_name(thread_name).enable_all();
+        let runtime = builder.build().map_err(no_thread)?;
+        let process = Process(this_process::fork_generation());
+        Ok(Self { parts: ManuallyDrop::new((connections, runtime)), process })
     }
 
     pub(crate) fn process(&self) -> Process {
@@ -51,13 +57,16 @@ impl<C> Runtime<C> {
         self.parts.1.handle()
     }
 
-    /// Polls `work` on the calling thread, which may belong to another runtime. The worker only wakes it.
+    /// Polls `work` on the calling thread, which may belong to another runtime. The worker thread only watches the
+    /// sockets and timers, and wakes the calling thread.
     fn block_on<T>(&self, work: impl Future<Output = Result<T, StoreError>>) -> Result<T, StoreError> {
         let _inside = self.handle().enter();
-        // A blocking call inside a tokio task never yields to it, so it would wait for ever on a spent task budget.
+        // tokio gives each task a budget of operations, and refills it when the task yields. If the caller is a task,
+        // it can't yield while it blocks here, so `work` would hang once the budget was spent.
         let work = tokio::task::unconstrained(work);
         // A driver can panic on a garbled answer. The connection that it was using is dropped with `work`.
-        catch_unwind(AssertUnwindSafe(|| futures_lite::future::block_on(work))).unwrap_or_else(|_| {
+        let outcome = catch_unwind(AssertUnwindSafe(|| futures_lite::future::block_on(work)));
+        outcome.unwrap_or_else(|_| {
             Err(unavailable("the store's driver panicked. Check that the URL names the right server".to_owned()))
         })
     }
@@ -69,7 +78,7 @@ impl<C> Drop for Runtime<C> {
             // SAFETY: `parts` is taken once, here, and nothing uses it after a drop.
             let (connections, runtime) = unsafe { ManuallyDrop::take(&mut self.parts) };
             drop(connections);
-            // A plain drop panics inside another runtime, and waits for a stuck name lookup.
+            // Just dropping the runtime would panic inside another runtime, and would wait for a stuck DNS lookup.
             runtime.shutdown_background();
         }
     }
@@ -83,24 +92,28 @@ impl<C> OnDemand<C> {
         Self(None)
     }
 
-    /// Blocks until `work` is done. `work` must keep its own deadline.
+    /// Blocks until `work` is done. There is no time limit here, so `work` must have its own.
     pub(crate) fn run<T>(
         &mut self,
         connections: impl FnOnce() -> C,
         work: impl AsyncFnOnce(&C) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let runtime = match self.0.take().filter(|runtime| runtime.process.is_current()) {
-            Some(runtime) => self.0.insert(runtime),
-            None => self.0.insert(Runtime::start("floeid-store", connections())?),
+        let runtime = match self.take_unless_inherited() {
+            Some(runtime) => runtime,
+            None => Runtime::start("floeid-store", connections())?,
         };
+        let runtime = self.0.insert(runtime);
         runtime.block_on(work(runtime.connections()))
     }
 
-    /// Gives the connections, if this process has any, a moment to close in order.
+    /// Runs `close` on the connections, if this process has opened any, for [`CLOSE_WAIT`] at most.
     pub(crate) fn close(&mut self, close: impl AsyncFnOnce(&C)) {
-        if let Some(runtime) = self.0.take().filter(|runtime| runtime.process.is_current()) {
-            let _ = runtime.block_on(async { Ok(tokio::time::timeout(FAREWELL, close(runtime.connections())).await) });
-        }
+        let Some(runtime) = self.take_unless_inherited() else { return };
+        let _ = runtime.block_on(async { Ok(tokio::time::timeout(CLOSE_WAIT, close(runtime.connections())).await) });
+    }
+
+    fn take_unless_inherited(&mut self) -> Option<Runtime<C>> {
+        self.0.take().filter(|runtime| runtime.process.is_current())
     }
 }
 

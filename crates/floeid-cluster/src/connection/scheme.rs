@@ -1,18 +1,21 @@
-//! The first look at a URL: which system it names.
+//! Tells from a URL's scheme which kind of store it names. Each store reads the rest of the URL itself.
 
 use floeid::store::{StoreError, StoreErrorKind};
 
-/// What SQLAlchemy writes after a `+`. It chooses a Python library, and says nothing about the database.
+/// What a SQLAlchemy URL can have after a `+`, as in `postgresql+psycopg://`. It only chooses a Python library, so it
+/// is ignored.
 const PYTHON_DRIVERS: &str = "aiomysql aiosqlite asyncmy asyncpg cymysql mariadbconnector mysqlconnector mysqldb pg8000 \
                               psycopg psycopg2 psycopg2cffi psycopg_async pymysql pysqlite";
 
-/// The words that libpq's other form, `host=db dbname=shop`, is recognised by.
+/// Text that starts with one of these and `=` is in the keyword form of libpq, PostgreSQL's client library:
+/// `host=db dbname=shop`.
 const LIBPQ_KEYWORDS: [&str; 7] = ["dbname", "host", "hostaddr", "password", "port", "sslmode", "user"];
 
+/// The advice in every error about Redis Sentinel or Redis Cluster.
 pub(crate) const ONE_REDIS_PRIMARY: &str = "floeid works with one Redis primary, and with neither Sentinel's nor Cluster's \
                                             protocol. Give it a single server, or one address that always leads to the primary";
 
-/// What a URL names, and the text behind its scheme.
+/// The kind of store that a URL names, with the text that follows `scheme:`.
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "a system's text is read only with that system's cargo feature")]
 pub(crate) enum Address<'a> {
@@ -27,10 +30,11 @@ pub(crate) enum Address<'a> {
         rest: &'a str,
         has_tls: bool,
     },
-    /// One of the schemes that other clients have for Sentinel and Cluster.
+    /// A scheme that other clients have for Redis Sentinel or Cluster. It is recognised only to explain the refusal.
     RedisGroup,
     Kubernetes(&'a str),
     Postgres(&'a str),
+    /// The whole text, in libpq's keyword form.
     PostgresKeywords(&'a str),
     MySql(&'a str),
     Sqlite(&'a str),
@@ -39,14 +43,14 @@ pub(crate) enum Address<'a> {
 
 impl<'a> Address<'a> {
     pub(crate) fn of(url: &'a str) -> Self {
-        // A URL picks up spaces, a line end or a byte order mark in a settings file.
+        // A URL that was read from a settings file may come with spaces, a line end or a byte order mark.
         let url = url.trim_start_matches('\u{feff}').trim();
         if url.split_once('=').is_some_and(|(first, _)| LIBPQ_KEYWORDS.contains(&first.trim_end())) {
             return Self::PostgresKeywords(url);
         }
         let Some((mut scheme, mut rest)) = url.split_once(':') else { return Self::Path(url) };
-        let is_drive = cfg!(windows) && scheme.len() == 1;
-        if is_drive || scheme.contains(['/', '\\']) {
+        let is_drive_letter = cfg!(windows) && scheme.len() == 1;
+        if is_drive_letter || scheme.contains(['/', '\\']) {
             return Self::Path(url);
         }
         if scheme.eq_ignore_ascii_case("jdbc") {
@@ -54,7 +58,8 @@ impl<'a> Address<'a> {
         }
         let scheme = scheme.to_ascii_lowercase();
         let system = match scheme.split_once('+') {
-            // To SQLAlchemy `///ids.db` is a relative path, and to `sqlite:` an absolute one. Neither may be guessed.
+            // SQLAlchemy reads `///ids.db` as a relative path, and floeid's `sqlite:` as an absolute one. A wrong guess
+            // would open another file. Only with four slashes do the two agree.
             Some(("sqlite", _)) if !rest.starts_with("////") => return Self::Unknown,
             Some((system, driver)) if PYTHON_DRIVERS.split(' ').any(|known| known == driver) => system,
             _ => &scheme,
@@ -89,7 +94,8 @@ impl<'a> Address<'a> {
     }
 }
 
-/// The URL is never quoted: in one that is malformed, any part may be the password.
+/// The error for a URL that is refused. `fault` must not quote the URL: if that is malformed, any part of it may be the
+/// password.
 pub(crate) fn unusable(fault: impl std::fmt::Display) -> StoreError {
     StoreError::new(StoreErrorKind::InvalidInput, format!("the store's URL can't be used: {fault}"))
 }

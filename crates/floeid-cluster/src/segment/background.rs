@@ -1,4 +1,6 @@
-//! The thread that talks to the database. Callers only wait for it, so they need no runtime, and can't starve it.
+//! The thread that talks to the database.
+//!
+//! Callers only wait for its results. So they need no tokio runtime, and their own busy tasks can't delay a fetch.
 
 use std::sync::Arc;
 
@@ -11,7 +13,8 @@ pub(super) struct Background(Runtime<Arc<LeafAlloc>>);
 
 impl Background {
     pub(super) fn start(database: Database) -> Result<Self, Error> {
-        Runtime::start("floeid-segments", Arc::new(LeafAlloc::new(database))).map(Self).map_err(Error::from_store)
+        let table = Arc::new(LeafAlloc::new(database));
+        Runtime::start("floeid-segments", table).map(Self).map_err(Error::from_store)
     }
 
     pub(super) fn table(&self) -> &Arc<LeafAlloc> {
@@ -26,18 +29,21 @@ impl Background {
         self.0.handle().spawn(work);
     }
 
-    /// Any executor can poll the result. If that gives up, the work still runs to its end.
+    /// Runs `work` on the background thread. Any executor can await the result. If the caller stops waiting, `work`
+    /// still runs to its end.
     pub(super) async fn run<T: Send + 'static>(
         &self,
         work: impl Future<Output = Result<T, Error>> + Send + 'static,
     ) -> Result<T, Error> {
         refuse_a_fork(self.process())?;
-        // A blocking call inside a tokio task never yields to it, so it would wait for ever on a spent task budget.
-        tokio::task::unconstrained(self.0.handle().spawn(work)).await.map_err(stopped)?
+        let task = self.0.handle().spawn(work);
+        // tokio gives each task a budget of operations, and refills it when the task yields. A task that makes one of
+        // the blocking calls can't yield, so this wait would hang once the budget was spent.
+        tokio::task::unconstrained(task).await.map_err(stopped)?
     }
 }
 
-/// A forked child has a copy of its parent's buffers, and would issue the same IDs.
+/// Fails in a forked child, which has a copy of its parent's buffers and would issue the same IDs.
 #[inline]
 pub(super) fn refuse_a_fork(process: Process) -> Result<(), Error> {
     if process.is_current() { Ok(()) } else { Err(forked()) }
@@ -48,6 +54,7 @@ fn forked() -> Error {
     Error::new(ErrorKind::Forked, "these segments belong to the parent process. Make a new `Segments` after fork()")
 }
 
+/// The error for a background task that panicked or was cancelled.
 pub(super) fn stopped(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Unavailable, format!("the work on the segment database stopped: {cause}"))
 }

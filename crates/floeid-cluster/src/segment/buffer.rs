@@ -1,8 +1,14 @@
-//! The segments this process owns for one tag, and the switch from one to the next.
+//! The segments that this process owns for one tag, and the switch from one to the next.
 //!
-//! `next` only ever rises, so each number is drawn from it once, and a later call draws a larger one. What is left to
-//! decide is whether a drawn number is ours. Below a `limit` that was loaded *before* the draw, it is: `next` reached
-//! that segment's start before the limit was published. Any other number is a ticket, and is settled under the lock.
+//! A call *draws* a number by adding 1 to the counter `next`. That counter only rises, so no number is drawn twice, and
+//! a later call draws a larger one. What is left to decide is whether the drawn number lies in a segment of ours.
+//!
+//! The lock-free path loads `limit` *before* it draws, and a number below that limit is ours. It can't be past the
+//! segment's end, because the limit isn't. It can't be before the segment's start, because `next` had *jumped* to that
+//! start before the limit was stored.
+//!
+//! Any other number becomes a *ticket*, which is *settled* under the lock: it is issued if it turns out to be ours, and
+//! dropped for a new draw if it doesn't. Segments are switched under the same lock.
 //!
 //! The models named here are in `loom-tests/tests/segments.rs`.
 
@@ -20,29 +26,36 @@ use {
     loom::sync::{Mutex, MutexGuard},
 };
 
-/// The limit of an empty buffer. Nobody draws then, so failing calls neither burn future IDs nor wrap `next`.
+/// The limit while the running segment is used up, or there is none. No call draws then. Otherwise calls that fail
+/// during an outage would keep raising `next`, which would waste the next segment's IDs and could even overflow.
 const SHUT: u64 = 0;
 
 pub(super) struct Buffer {
-    /// Relaxed everywhere: it publishes nothing, and its own order of modification is the order of the IDs.
+    /// The next number to be drawn. Relaxed everywhere: no other data is published through it, and all threads agree on
+    /// the order of the changes to one atomic, which is the order of the IDs.
     next: CachePadded<AtomicU64>,
-    /// Where the lock-free path ends: the prefetch mark, the end of the segment, or `SHUT`.
+    /// Where the lock-free path ends: [`Stock::mark`], the end of the running segment, or [`SHUT`].
     limit: CachePadded<AtomicU64>,
     stock: Mutex<Stock>,
 }
 
+/// The part of the buffer that is behind the lock.
 #[derive(Default)]
 struct Stock {
-    /// The segment being served, joined with those before it as far as they touch.
+    /// The running segment. If it follows earlier segments without a gap, this range includes them, so that a ticket
+    /// drawn in one of those is still known to be ours.
     owned: Range<u64>,
-    /// The next segment is due when `next` gets here.
+    /// The prefetch mark, a tenth of the way into the running segment. When `next` gets here, the next segment is due.
+    /// The limit stops here first, so that some call leaves the lock-free path and notices.
     mark: u64,
+    /// The segments that were fetched ahead, in rising order.
     queued: VecDeque<Range<u64>>,
     /// The most IDs that a waiting call is short of.
     shortfall: u64,
 }
 
-/// The number, if any, that a call drew past the limit. Kept while the call waits, since the next segment may hold it.
+/// The number that a call drew at or past the limit, or `None` if the buffer was shut. The call keeps it while it
+/// waits, since the next segment may turn out to hold that number.
 pub(super) struct Ticket(Option<u64>);
 
 impl Buffer {
@@ -54,10 +67,11 @@ impl Buffer {
         }
     }
 
-    /// The lock-free path.
+    /// The lock-free path. It returns an ID, or a ticket for [`settle`](Self::settle).
     #[inline]
     pub(super) fn draw(&self) -> Result<u64, Ticket> {
-        // Acquire: whoever sees a segment's limit draws after the jump to its start (`a_limit_brings_its_jump_along`).
+        // Acquire: a call that sees a segment's limit must also see that `next` has jumped to that segment's start. If
+        // not, it could draw a number from the gap before the segment (model: `a_limit_brings_its_jump_along`).
         let limit = self.limit.load(Acquire);
         if limit == SHUT {
             return Err(Ticket(None));
@@ -66,16 +80,21 @@ impl Buffer {
         if id < limit { Ok(id) } else { Err(Ticket(Some(id))) }
     }
 
-    /// Finishes a draw. With `None`, the caller tries again with the same ticket after the next delivery.
+    /// Turns a ticket into an ID. `None` if the buffer is empty: the caller then waits for the next segment, and calls
+    /// again with the same ticket.
     pub(super) fn settle(&self, ticket: &mut Ticket) -> Option<u64> {
         let mut stock = self.stock();
         let id = loop {
-            // A number that a switch jumped over belongs to another process.
+            // A number before the owned range may lie in a gap between our segments, and belong to another process.
             ticket.0.take_if(|id| *id < stock.owned.start);
-            let drawn = ticket.0.or_else(|| self.cut(&stock, 1).map(|ids| ids.start));
+            let drawn = match ticket.0 {
+                Some(id) => Some(id),
+                None => self.draw_within(&stock, 1).map(|ids| ids.start),
+            };
             if let Some(id) = drawn.filter(|id| *id < stock.owned.end) {
                 break Some(id);
             }
+            // The running segment is used up.
             if !self.switch(&mut stock) {
                 stock.shortfall = stock.shortfall.max(1);
                 break None;
@@ -85,13 +104,16 @@ impl Buffer {
         id
     }
 
-    /// Moves `count` IDs to `taken`, and returns how many are still missing. Takes nothing unless there seem to be
-    /// enough, so that a batch which can't be filled leaves the buffer to smaller calls.
+    /// Moves `count` IDs to `taken`, and returns how many are still missing.
+    ///
+    /// It takes nothing unless there seem to be enough, so that a batch which can't be filled leaves the buffer to
+    /// smaller calls. It can still end up with only some, because other threads draw without the lock meanwhile.
     pub(super) fn take(&self, mut count: u64, taken: &mut Vec<Range<u64>>) -> u64 {
         let mut stock = self.stock();
-        let available = stock.owned.end.saturating_sub(self.next.load(Relaxed)) + stock.queued_ids();
+        let left_in_running = stock.owned.end.saturating_sub(self.next.load(Relaxed));
+        let available = left_in_running + stock.queued_ids();
         while (1..=available).contains(&count) {
-            if let Some(ids) = self.cut(&stock, count) {
+            if let Some(ids) = self.draw_within(&stock, count) {
                 count -= ids.end - ids.start;
                 taken.push(ids);
             } else if !self.switch(&mut stock) {
@@ -99,20 +121,22 @@ impl Buffer {
             }
         }
         if count > 0 {
-            stock.shortfall = stock.shortfall.max(count.saturating_sub(available)).max(1);
+            let short_by = count.saturating_sub(available).max(1);
+            stock.shortfall = stock.shortfall.max(short_by);
         }
         self.publish(&stock);
         count
     }
 
-    /// The fewest IDs the next segment should hold, if it is due.
+    /// If another segment is due, the fewest IDs that it should hold. That is 0 when no call is waiting.
     pub(super) fn demand(&self) -> Option<u64> {
         let stock = self.stock();
-        let low = stock.queued.is_empty() && self.next.load(Relaxed) >= stock.mark;
-        (low || stock.shortfall > 0).then_some(stock.shortfall)
+        let is_running_low = stock.queued.is_empty() && self.next.load(Relaxed) >= stock.mark;
+        if is_running_low || stock.shortfall > 0 { Some(stock.shortfall) } else { None }
     }
 
-    /// Adds a segment, which must lie above all earlier ones. Calls that are still short say so again.
+    /// Adds a segment, which must lie above all earlier ones. It clears the shortfall: a waiting call that still lacks
+    /// IDs sets that again at its next attempt.
     pub(super) fn deliver(&self, segment: Range<u64>) {
         let mut stock = self.stock();
         stock.queued.push_back(segment);
@@ -136,17 +160,19 @@ impl Buffer {
         segments.map(|ids| ids.start.max(next)..ids.end).filter(|ids| !ids.is_empty()).collect()
     }
 
-    /// Draws up to `count` IDs without passing the end of the segment.
-    fn cut(&self, stock: &Stock, count: u64) -> Option<Range<u64>> {
+    /// Draws up to `count` IDs without passing the end of the running segment. `None` if that is used up.
+    fn draw_within(&self, stock: &Stock, count: u64) -> Option<Range<u64>> {
         let end_from = |start: u64| stock.owned.end.min(start + count);
-        let advance = |start| (start < stock.owned.end).then(|| end_from(start));
-        self.next.fetch_update(Relaxed, Relaxed, advance).ok().map(|start| start..end_from(start))
+        let advance = |start| if start < stock.owned.end { Some(end_from(start)) } else { None };
+        let start = self.next.fetch_update(Relaxed, Relaxed, advance).ok()?;
+        Some(start..end_from(start))
     }
 
-    /// Leaves a used-up segment for the next, if there is one.
+    /// Makes the first queued segment the running one. False if none is queued.
     fn switch(&self, stock: &mut Stock) -> bool {
         let Some(segment) = stock.queued.pop_front() else { return false };
-        // Never downward: tickets may already reach into the segment (`switch_without_a_gap`).
+        // The jump must never lower `next`. Calls may already hold tickets inside the new segment, and those numbers
+        // would be drawn a second time (model: `switch_without_a_gap`).
         self.next.fetch_max(segment.start, Relaxed);
         if segment.start != stock.owned.end {
             stock.owned.start = segment.start;
@@ -156,13 +182,14 @@ impl Buffer {
         true
     }
 
+    /// Stores the limit that fits `stock`.
     fn publish(&self, stock: &Stock) {
         let limit = match self.next.load(Relaxed) {
             next if next >= stock.owned.end => SHUT,
             next if next < stock.mark => stock.mark,
             _ => stock.owned.end,
         };
-        // Release: pairs with the load in `draw` (`a_limit_brings_its_jump_along`).
+        // Release: pairs with the load in `draw` (model: `a_limit_brings_its_jump_along`).
         self.limit.store(limit, Release);
     }
 

@@ -10,7 +10,7 @@ use super::row::RAISE_MAX_ID;
 use super::supply::RETRY_LIMIT;
 
 /// A failed segment call. The message gives the cause and the cure.
-// One pointer, so that `Result<u64, Error>` travels in registers.
+// It is the size of one pointer, so that a `Result<u64, Error>` is returned in registers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Arc<(ErrorKind, String)>);
 
@@ -82,7 +82,7 @@ impl Error {
 
     /// How long to wait before calling again; `None` if waiting won't help.
     ///
-    /// Nobody knows when a database will be back, so this is the pause between two tries at it.
+    /// Nobody knows when a database will be back, so this is just the longest pause between floeid's own attempts.
     pub fn retry_after(&self) -> Option<Duration> {
         (self.kind() == ErrorKind::Unavailable).then_some(RETRY_LIMIT)
     }

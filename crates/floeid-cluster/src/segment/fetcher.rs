@@ -1,4 +1,8 @@
 //! The task that keeps one tag's buffer filled.
+//!
+//! Some of its work is *unasked*, which means that no caller has just asked for it: retries during an outage, and the
+//! regular check of a quiet tag. Unasked work needs a *turn*, of which all tags share a few. That keeps thousands of
+//! tags from crowding out the fetch that a caller is waiting for.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -19,24 +23,24 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(60);
 pub(super) struct Fetcher {
     supply: Arc<Supply>,
     table: Arc<LeafAlloc>,
-    /// The end of the last segment.
-    floor: u64,
+    /// The end of the last segment that was fetched, or 0 before the first. A lower `max_id` means that it went back.
+    last_segment_end: u64,
     last_size: u64,
-    /// `None` until the second segment, which is fetched when the first is barely used and so says nothing of demand.
+    /// When the last segment was fetched, from which the next size is worked out. `None` until the second segment has
+    /// come: the second is fetched when only a tenth of the first is used, so that interval would overstate the demand.
     last_fetch: Option<Instant>,
 }
 
 impl Fetcher {
     pub(super) fn new(supply: Arc<Supply>, table: Arc<LeafAlloc>) -> Self {
-        Self { supply, table, floor: 0, last_size: 0, last_fetch: None }
+        Self { supply, table, last_segment_end: 0, last_size: 0, last_fetch: None }
     }
 
     pub(super) async fn run(mut self) {
         let table = Arc::clone(&self.table);
         loop {
-            if timeout(CHECK_INTERVAL, self.supply.needed.notified()).await.is_err()
-                && let Some(_turn) = self.turn_or_caller(&table).await
-            {
+            let is_quiet = timeout(CHECK_INTERVAL, self.supply.needed.notified()).await.is_err();
+            if is_quiet && let Some(_turn) = self.turn_or_caller(&table).await {
                 self.check().await;
             } else {
                 self.fill(&table).await;
@@ -44,18 +48,22 @@ impl Fetcher {
         }
     }
 
-    /// Keeps trying through an outage. Any other fault needs a person, and is tried again when a caller asks.
+    /// Fetches segments until the buffer needs no more, and keeps trying through an outage. Any other fault needs a
+    /// person to repair it, so the next attempt is left until a caller asks.
     async fn fill(&mut self, table: &LeafAlloc) {
-        let (mut pause, mut turn) = (FIRST_RETRY, None);
+        let mut pause = FIRST_RETRY;
+        let mut turn = None;
         while let Some(shortfall) = self.supply.buffer.demand() {
             let Err(error) = self.fetch(shortfall).await else { continue };
             let is_outage = error.kind() == ErrorKind::Unavailable;
             self.fail(error);
             if !is_outage {
                 drop(turn);
-                return sleep(RETRY_LIMIT).await;
+                // Calls that keep failing must not each cause a query.
+                sleep(RETRY_LIMIT).await;
+                return;
             }
-            // The turn is held through the pause, so that an outage costs the same however many tags there are.
+            // The turn is held through the pause, so that the rate of retries doesn't grow with the number of tags.
             sleep(pause).await;
             pause = RETRY_LIMIT.min(pause * 2);
             drop(turn);
@@ -63,15 +71,17 @@ impl Fetcher {
         }
     }
 
-    /// Waits for a turn at work that nobody has asked for. `None` as soon as a caller asks, who thus goes first.
+    /// Waits for a turn at unasked work. It returns `None` as soon as a caller asks for a segment, and that fetch then
+    /// goes ahead without a turn.
     async fn turn_or_caller<'t>(&self, table: &'t LeafAlloc) -> Option<SemaphorePermit<'t>> {
         let queue = async {
             if let Ok(turn) = table.unasked_turns.try_acquire() {
                 return Some(turn);
             }
-            self.supply.progress.send_if_modified(|progress| {
-                progress.fault.iter_mut().for_each(|fault| fault.is_queued = true);
-                false // No news for those who wait.
+            self.supply.update_quietly(|progress| {
+                if let Some(fault) = &mut progress.fault {
+                    fault.is_queued = true;
+                }
             });
             table.unasked_turns.acquire().await.ok()
         };
@@ -83,16 +93,20 @@ impl Fetcher {
     }
 
     async fn fetch(&mut self, shortfall: u64) -> Result<(), Error> {
-        let size = self.last_fetch.map_or(0, |at| step::following(self.last_size, at.elapsed()));
-        let segment = self
-            .on_table(move |table, tag, floor| async move { table.allocate(&tag, size.max(shortfall), floor).await })
-            .await?;
+        let size_by_demand = self.last_fetch.map_or(0, |at| step::following(self.last_size, at.elapsed()));
+        let size = size_by_demand.max(shortfall);
+        let last_segment_end = self.last_segment_end;
+        let segment =
+            self.on_table(move |table, tag| async move { table.allocate(&tag, size, last_segment_end).await }).await?;
         tracing::debug!(tag = ?self.supply.name, ?segment, "fetched a segment");
-        self.last_fetch = (self.floor > 0).then(Instant::now);
-        (self.floor, self.last_size) = (segment.end, segment.end - segment.start);
+        let is_first = last_segment_end == 0;
+        self.last_fetch = if is_first { None } else { Some(Instant::now()) };
+        self.last_segment_end = segment.end;
+        self.last_size = segment.end - segment.start;
         self.recover();
         self.supply.progress.send_modify(|progress| {
-            // Inside, so that a status never shows IDs that it hasn't counted.
+            // The segment is delivered while `progress` is locked, so that a status which shows its IDs also counts its
+            // fetch.
             self.supply.buffer.deliver(segment);
             progress.fetches += 1;
             progress.step = self.last_size;
@@ -100,49 +114,56 @@ impl Fetcher {
         Ok(())
     }
 
+    /// Reads a quiet tag's row. A failure is reported only if it makes the buffered IDs unsafe.
     async fn check(&self) {
-        match self.on_table(|table, tag, floor| async move { table.check(&tag, floor).await }).await {
+        let last_segment_end = self.last_segment_end;
+        match self.on_table(move |table, tag| async move { table.check(&tag, last_segment_end).await }).await {
             Ok(()) => self.recover(),
-            Err(error) if disowns(&error) => self.fail(error),
+            Err(error) if makes_buffer_unsafe(&error) => self.fail(error),
             Err(_) => {}
         }
     }
 
-    /// In a task of its own, so that a driver which panics on a garbled answer costs one try and not the tag.
-    async fn on_table<T: Send + 'static, F>(
-        &self,
-        work: impl FnOnce(Arc<LeafAlloc>, String, u64) -> F,
-    ) -> Result<T, Error>
+    /// Runs `work` with the table and the tag's name, in a task of its own. If a driver panics on a garbled answer,
+    /// that ends only this attempt, and not the fetcher.
+    async fn on_table<T: Send + 'static, F>(&self, work: impl FnOnce(Arc<LeafAlloc>, String) -> F) -> Result<T, Error>
     where
         F: Future<Output = Result<T, Error>> + Send + 'static,
     {
-        tokio::spawn(work(Arc::clone(&self.table), self.supply.name.clone(), self.floor)).await.map_err(stopped)?
+        let task = tokio::spawn(work(Arc::clone(&self.table), self.supply.name.clone()));
+        task.await.map_err(stopped)?
     }
 
     fn recover(&self) {
-        if self.supply.progress.send_if_modified(|progress| progress.fault.take().is_some()) {
+        let had_fault = self.supply.progress.send_if_modified(|progress| progress.fault.take().is_some());
+        if had_fault {
             tracing::info!(tag = ?self.supply.name, "segments can be fetched again");
         }
     }
 
     fn fail(&self, error: Error) {
-        if disowns(&error) {
+        if makes_buffer_unsafe(&error) {
             self.supply.buffer.discard();
         }
         let latest = Instant::now();
-        let ongoing = self.supply.progress.borrow().fault.clone().filter(|fault| fault.error.kind() == error.kind());
-        if ongoing.is_none() {
-            tracing::warn!(tag = ?self.supply.name, %error, "can't fetch a segment");
-        }
+        let earlier = self.supply.progress.borrow().fault.clone();
+        let since = match earlier {
+            Some(earlier) if earlier.error.kind() == error.kind() => earlier.since,
+            // Only the first failure of a run is logged.
+            _ => {
+                tracing::warn!(tag = ?self.supply.name, %error, "can't fetch a segment");
+                latest
+            }
+        };
         self.supply.progress.send_modify(|progress| {
             progress.failed_fetches += 1;
-            progress.fault =
-                Some(Fault { error, since: ongoing.map_or(latest, |fault| fault.since), latest, is_queued: false });
+            progress.fault = Some(Fault { error, since, latest, is_queued: false });
         });
     }
 }
 
-/// The table no longer records the buffered IDs as taken, so it may give them to another process.
-fn disowns(error: &Error) -> bool {
+/// Whether the error shows that the table has forgotten that the buffered IDs were taken. It could then give them to
+/// another process.
+fn makes_buffer_unsafe(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::WentBack | ErrorKind::UnknownTag)
 }

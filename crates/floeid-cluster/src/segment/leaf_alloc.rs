@@ -1,4 +1,7 @@
-//! Reads and writes `leaf_alloc`. Every statement has a deadline.
+//! Reads and writes the table `leaf_alloc`. Every statement has a deadline.
+//!
+//! `last_segment_end` is always the end of the last segment that this process was given for the tag, or 0 if there was
+//! none. A `max_id` below it means that the table has lost writes.
 
 use std::ops::Range;
 use std::time::{Duration, Instant};
@@ -13,7 +16,7 @@ use crate::connection::sql::{Answer, Cause, Cell, Database, Pool};
 
 const STATEMENT_TIME: Duration = Duration::from_secs(4);
 
-/// How many tags may at once do work that no caller has asked for. The pool's other connections stay free for callers.
+/// How many tags may at once do [unasked work](super::fetcher). The pool's other connections stay free for callers.
 const UNASKED_AT_ONCE: usize = 2;
 
 pub(super) struct LeafAlloc {
@@ -28,45 +31,44 @@ impl LeafAlloc {
 
     pub(super) async fn tags(&self) -> Result<Vec<String>, Error> {
         let answer = self.pool.read(&LEAF_ALLOC, statements::TAGS, deadline()).await.map_err(Error::from_store)?;
-        Ok(answer.rows.into_iter().flatten().flatten().collect())
+        let cells = answer.rows.into_iter().flatten();
+        // A tag that is NULL is left out.
+        Ok(cells.flatten().collect())
     }
 
     pub(super) async fn rows(&self) -> Result<Vec<Row>, Error> {
         let sql = statements::rows(self.pool.dialect());
         let answer = self.pool.read(&LEAF_ALLOC, &sql, deadline()).await.map_err(Error::from_store)?;
-        let row = |cells: &Vec<Cell>| {
-            let [Some(tag), max_id, step, description, seconds] = &cells[..] else { return None };
-            let updated_millis = number(seconds).and_then(|seconds| u64::try_from(seconds).ok()?.checked_mul(1000));
-            let (max_id, step) = (number(max_id)?, number(step)?);
-            Some(Row { tag: tag.clone(), max_id, step, description: description.clone(), updated_millis })
-        };
-        answer.rows.iter().map(|cells| row(cells).ok_or_else(Error::null_in_row)).collect()
+        answer.rows.iter().map(|cells| read_row(cells).ok_or_else(Error::null_in_row)).collect()
     }
 
-    /// Checks that the tag's row can give a segment above `floor`, the end of the last one that this process was given.
-    pub(super) async fn check(&self, tag: &str, floor: u64) -> Result<(), Error> {
+    /// Checks that the tag's row could give another segment, and takes none. It adds the failover gap if that is due.
+    pub(super) async fn check(&self, tag: &str, last_segment_end: u64) -> Result<(), Error> {
         failover_gap::skip_if_due(self, tag).await?;
-        self.counter(tag, floor).await.map(drop)
+        self.counter(tag, last_segment_end).await.map(drop)
     }
 
-    /// Takes a segment above `floor`: `size` IDs, or the row's step if that is more.
+    /// Takes a segment of `size` IDs, or of the row's step if that is more. It is smaller if `max_id` would overflow.
     ///
-    /// Only an acknowledged commit gives a segment, so any other outcome is at worst a gap.
-    pub(super) async fn allocate(&self, tag: &str, size: u64, floor: u64) -> Result<Range<u64>, Error> {
+    /// A segment is returned only after its commit is acknowledged. If the update is made and its answer is lost, the
+    /// segment's IDs are skipped, and never repeated.
+    pub(super) async fn allocate(&self, tag: &str, size: u64, last_segment_end: u64) -> Result<Range<u64>, Error> {
         let incarnation = failover_gap::skip_if_due(self, tag).await?;
-        let counter = self.counter(tag, floor).await?;
+        let counter = self.counter(tag, last_segment_end).await?;
         let size = size.clamp(counter.step, Counter::LARGEST - counter.max_id);
         let segment = self.advance(tag, counter, size).await?;
         failover_gap::confirm(self, incarnation).await?;
         Ok(segment)
     }
 
-    /// Creates the table too, if that is missing.
+    /// Adds a tag's row, and creates the table if it is missing.
     pub(super) async fn insert(&self, tag: &str, counter: Counter) -> Result<(), Error> {
         let dialect = self.pool.dialect();
-        let sql = match self.pool.lacks_key(&LEAF_ALLOC, deadline()).await.map_err(Error::from_store)? {
-            true => statements::insert_unless_present(dialect, tag, counter),
-            false => statements::insert(dialect, tag, counter),
+        let lacks_key = self.pool.lacks_key(&LEAF_ALLOC, deadline()).await.map_err(Error::from_store)?;
+        let sql = if lacks_key {
+            statements::insert_unless_present(dialect, tag, counter)
+        } else {
+            statements::insert(dialect, tag, counter)
         };
         let answer = self.pool.insert(&LEAF_ALLOC, &sql, deadline()).await.map_err(Error::from_store)?;
         if answer.wrote().map_err(Error::from_store)? {
@@ -78,9 +80,10 @@ impl LeafAlloc {
         Err(Error::new(ErrorKind::TagExists, message))
     }
 
-    pub(super) async fn counter(&self, tag: &str, floor: u64) -> Result<Counter, Error> {
+    /// Reads the tag's row, and fails unless it can give another segment.
+    pub(super) async fn counter(&self, tag: &str, last_segment_end: u64) -> Result<Counter, Error> {
         let sql = statements::counter(self.pool.dialect(), tag);
-        // A replica's row lags, and would look as if it had gone back.
+        // Only the primary will do. A replica's `max_id` lags, and would look as if it had gone back.
         let answer = match self.pool.read_from_primary(&LEAF_ALLOC, &sql, deadline()).await {
             Err(failure) if failure.cause == Cause::MissingTable => Answer::default(),
             outcome => outcome.map_err(Error::from_store)?,
@@ -88,8 +91,9 @@ impl LeafAlloc {
         match (answer.rows.len(), answer.row()) {
             (0, _) => Err(Error::unknown_tag(tag)),
             (1, [_, max_id, step]) => {
-                let (max_id, step) = number(max_id).zip(number(step)).ok_or_else(Error::null_in_row)?;
-                Counter::check(tag, max_id, step, floor)
+                let max_id = number(max_id).ok_or_else(Error::null_in_row)?;
+                let step = number(step).ok_or_else(Error::null_in_row)?;
+                Counter::check(tag, max_id, step, last_segment_end)
             }
             _ => {
                 let message = format!(
@@ -100,14 +104,20 @@ impl LeafAlloc {
         }
     }
 
-    /// Adds `size`, for which `counter` has room, to a `max_id` that is no lower than `counter`'s. Gives the IDs between.
+    /// Adds `size` to the tag's `max_id`, and returns the IDs from the old value up to the new one.
+    ///
+    /// `counter` is the row as it was just read, and must have room for `size`. Other processes may have raised
+    /// `max_id` since. The update is made only if `max_id` hasn't fallen, and still has room.
     pub(super) async fn advance(&self, tag: &str, counter: Counter, size: u64) -> Result<Range<u64>, Error> {
-        let sql = statements::advance(self.pool.dialect(), tag, size, counter.max_id..=Counter::LARGEST - size);
+        let allowed = counter.max_id..=Counter::LARGEST - size;
+        let sql = statements::advance(self.pool.dialect(), tag, size, allowed);
         let answer = self.pool.write(&LEAF_ALLOC, &sql, deadline()).await.map_err(Error::from_store)?;
+        // MySQL gives the new `max_id` as `last_insert_id`, and the other databases as a row.
         let returned = answer.row().first().and_then(number).and_then(|end| u64::try_from(end).ok());
         match answer.last_insert_id.or(returned) {
             Some(end) if answer.rows_written == 1 && end >= counter.max_id + size => Ok(end - size..end),
             _ => {
+                // If the row was deleted, set back or used up meanwhile, reading it again gives the error that says so.
                 self.counter(tag, counter.max_id).await?;
                 let message = format!("tag {tag:?}: the update of max_id had no effect. Look for a trigger or a proxy");
                 Err(Error::new(ErrorKind::Unavailable, message))
@@ -116,8 +126,22 @@ impl LeafAlloc {
     }
 }
 
+/// The deadline for a statement that starts now.
 pub(super) fn deadline() -> Instant {
     Instant::now() + STATEMENT_TIME
+}
+
+/// Reads the cells of [`statements::rows`]. `None` if the tag, `max_id` or `step` is missing.
+fn read_row(cells: &[Cell]) -> Option<Row> {
+    let [Some(tag), max_id, step, description, updated_seconds] = cells else { return None };
+    let updated_seconds = number(updated_seconds).and_then(|seconds| u64::try_from(seconds).ok());
+    Some(Row {
+        tag: tag.clone(),
+        max_id: number(max_id)?,
+        step: number(step)?,
+        description: description.clone(),
+        updated_millis: updated_seconds.and_then(|seconds| seconds.checked_mul(1000)),
+    })
 }
 
 fn number(cell: &Cell) -> Option<i64> {

@@ -1,7 +1,12 @@
 //! Dense, rising IDs for each business tag, from Meituan Leaf's `leaf_alloc` table.
 //!
-//! A process takes a segment of numbers from the tag's row, serves it from memory, and fetches the next one in the
-//! background. Any number of processes, Leaf's among them, can share a row. Start at [`Segments`].
+//! A *tag* names one counter, which is one row of the table. A process takes a *segment*, a range of consecutive
+//! numbers, by adding its size to the row's `max_id`. It serves the segment from memory, and fetches the next one in
+//! the background. The row's *step* is the smallest size of a segment. Any number of processes, Leaf's among them, can
+//! share a row. Start at [`Segments`].
+
+// How the parts fit: a `Tag` draws IDs from its `buffer`, and a `fetcher` task refills that from the table through
+// `leaf_alloc`. The two share a `supply`. Every fetcher runs on the one `background` thread.
 
 mod background;
 mod batch;

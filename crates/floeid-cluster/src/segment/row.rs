@@ -1,11 +1,12 @@
-//! One row of `leaf_alloc`, and what makes it fit to allocate from.
+//! One row of `leaf_alloc`, and the checks that it must pass before a segment is taken from it.
 
 use super::{Error, ErrorKind};
 
 /// In characters, as the column counts them.
 pub(super) const LONGEST_TAG: usize = 128;
 
-/// The one safe repair of a `max_id`. While a process runs, it has IDs in memory that it hasn't issued yet.
+/// The advice for repairing a `max_id`. The processes must stop first, because each has IDs in memory that it hasn't
+/// issued yet, and those can lie above the highest ID in use.
 pub(super) const RAISE_MAX_ID: &str =
     "first stop every process that uses the tag, Leaf too, and then set max_id above every ID that was ever issued";
 
@@ -54,15 +55,16 @@ pub(super) struct Counter {
 }
 
 impl Counter {
+    /// The largest `max_id` that a BIGINT holds.
     pub(super) const LARGEST: u64 = i64::MAX as u64;
 
-    /// `floor` is the end of the last segment that this process was given.
-    pub(super) fn check(tag: &str, max_id: i64, step: i64, floor: u64) -> Result<Self, Error> {
+    /// Checks a row that was read. `last_segment_end` is the end of the last segment that this process was given, or 0.
+    pub(super) fn check(tag: &str, max_id: i64, step: i64, last_segment_end: u64) -> Result<Self, Error> {
         let refuse = |kind, fault: String| Err(Error::new(kind, format!("tag {tag:?}: {fault}")));
-        if floor > 0 && i128::from(max_id) < i128::from(floor) {
+        if last_segment_end > 0 && i128::from(max_id) < i128::from(last_segment_end) {
             let fault = format!(
-                "max_id went back from {floor} to {max_id}, as after a restore from backup, so IDs would repeat. To \
-                 repair it, {RAISE_MAX_ID}"
+                "max_id went back from {last_segment_end} to {max_id}, as after a restore from backup, so IDs would \
+                 repeat. To repair it, {RAISE_MAX_ID}"
             );
             refuse(ErrorKind::WentBack, fault)
         } else if step <= 0 {

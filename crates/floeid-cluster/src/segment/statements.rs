@@ -1,4 +1,4 @@
-//! The table `leaf_alloc`, and the statements on it. Each takes a tag as text, and writes it as a literal.
+//! The table `leaf_alloc`, and the statements on it. A tag can be any text, as each function here escapes it.
 
 use std::ops::RangeInclusive;
 
@@ -8,7 +8,8 @@ use crate::connection::sql::{CREATION_LOCK, Dialect, Table};
 pub(super) const LEAF_ALLOC: Table = Table {
     name: "leaf_alloc",
     key: "biz_tag",
-    // Some installations have a surrogate key instead. A tag with several rows is refused when it is read.
+    // Some installations of Leaf have a numeric key instead. A tag that has several rows there is refused when it is
+    // read.
     needs_key: false,
     definition: Some(definition),
     before_replacing: RAISE_MAX_ID,
@@ -31,7 +32,7 @@ fn definition(dialect: Dialect) -> String {
     )
 }
 
-/// Gives tag, max_id, step, description and the time of the last update in Unix seconds.
+/// Selects each row's tag, `max_id`, step and description, and the time of its last update in Unix seconds.
 pub(super) fn rows(dialect: Dialect) -> String {
     let updated = match dialect {
         Dialect::Postgres => "FLOOR(EXTRACT(EPOCH FROM update_time))",
@@ -42,16 +43,18 @@ pub(super) fn rows(dialect: Dialect) -> String {
     format!("SELECT biz_tag, {max_id}, {step}, description, {updated} FROM leaf_alloc ORDER BY biz_tag")
 }
 
-/// Gives whether the server is read-only, max_id and step.
+/// Selects whether the server is read-only, and the tag's `max_id` and step.
 pub(super) fn counter(dialect: Dialect, tag: &str) -> String {
     let [max_id, step] = ["max_id", "step"].map(|value| integer(dialect, value));
-    let (is_read_only, tag) = (dialect.is_read_only(), dialect.literal(tag));
+    let is_read_only = dialect.is_read_only();
+    let tag = dialect.literal(tag);
     format!("SELECT {is_read_only}, {max_id}, {step} FROM leaf_alloc WHERE biz_tag = {tag}")
 }
 
-/// Adds `size` to a max_id that is in `allowed`, and gives the sum.
+/// Adds `size` to the tag's `max_id` if that is in `allowed`, and returns the sum.
 ///
-/// One statement, so it is atomic even in a table without transactions, and a paused client holds no lock.
+/// It is a single statement. So it is atomic even in a table without transactions, and a client that is paused can't
+/// keep the row locked.
 pub(super) fn advance(dialect: Dialect, tag: &str, size: u64, allowed: RangeInclusive<u64>) -> String {
     let (lowest, highest) = allowed.into_inner();
     let row = format!("biz_tag = {} AND max_id BETWEEN {lowest} AND {highest}", dialect.literal(tag));
@@ -65,12 +68,12 @@ pub(super) fn advance(dialect: Dialect, tag: &str, size: u64, allowed: RangeIncl
     }
 }
 
-/// For a table whose key refuses a second row for the tag.
+/// Adds a tag to a table whose unique key refuses a second row for that tag.
 pub(super) fn insert(dialect: Dialect, tag: &str, Counter { max_id, step }: Counter) -> String {
     format!("INSERT INTO leaf_alloc (biz_tag, max_id, step) VALUES ({}, {max_id}, {step})", dialect.literal(tag))
 }
 
-/// For a table with no such key. Of racing calls, one writes.
+/// Adds a tag to a table with no unique key on the tag. If several processes run this at once, only one adds the row.
 pub(super) fn insert_unless_present(dialect: Dialect, tag: &str, Counter { max_id, step }: Counter) -> String {
     let one_at_a_time = match dialect {
         Dialect::Postgres => format!("SELECT pg_advisory_xact_lock({CREATION_LOCK}); "),
@@ -84,7 +87,7 @@ pub(super) fn insert_unless_present(dialect: Dialect, tag: &str, Counter { max_i
     )
 }
 
-/// Someone's own table may have columns of other types.
+/// Casts `value` to an integer, since a table that floeid didn't create may have columns of other types.
 fn integer(dialect: Dialect, value: &str) -> String {
     format!("CAST({value} AS {})", if dialect == Dialect::MySql { "SIGNED" } else { "BIGINT" })
 }

@@ -17,7 +17,8 @@ impl Status {
     pub(super) fn of(supply: &Supply) -> Self {
         let buffered = supply.buffer.contents();
         let mut progress = supply.progress.borrow().clone();
-        Self { buffered, fault: progress.fault.take().map(|fault| fault.error), progress }
+        let fault = progress.fault.take().map(|fault| fault.error);
+        Self { buffered, progress, fault }
     }
 
     pub(super) fn unusable(fault: Error) -> Self {
@@ -39,7 +40,7 @@ impl Status {
         self.progress.fetches
     }
 
-    /// How many tries at a segment failed.
+    /// How many attempts to fetch a segment failed.
     pub fn failed_fetches(&self) -> u64 {
         self.progress.failed_fetches
     }

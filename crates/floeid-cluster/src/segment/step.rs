@@ -1,4 +1,4 @@
-//! How large the next segment is.
+//! Chooses the size of the next segment from how fast the last one was used.
 
 use std::time::Duration;
 
@@ -6,12 +6,13 @@ use std::time::Duration;
 const USUAL_LIFE: Duration = Duration::from_secs(15 * 60);
 const USUAL_LIMIT: u64 = 1_000_000;
 
-/// One thread can use a million IDs faster than a database commits. Past that size a segment should last 1 to 2
-/// seconds, so that a restart skips no more than a few seconds' worth.
+/// One thread can use a million IDs faster than a database commits, so a segment may grow past Leaf's limit. It should
+/// then last only 1 to 2 seconds, so that a restart skips no more than a few seconds' worth of IDs.
 const SHORT_LIFE: Duration = Duration::from_secs(1);
 const LIMIT: u64 = 1_000_000_000;
 
-/// The size that follows a segment of `size` IDs which lasted `lasted`. The row's own step is a floor under it.
+/// The size that follows a segment of `size` IDs which lasted `lasted`. If the row's step is more, that is used
+/// instead.
 pub(super) fn following(size: u64, lasted: Duration) -> u64 {
     if lasted < SHORT_LIFE {
         size.saturating_mul(2).min(LIMIT)

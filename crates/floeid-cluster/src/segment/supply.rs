@@ -1,4 +1,4 @@
-//! What a tag's callers and its fetcher share.
+//! What a tag's callers and its fetcher share: the buffer, and the signals by which each wakes the other.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use super::{Error, ErrorKind};
 /// The longest that a call waits for a segment.
 pub(super) const WAIT_LIMIT: Duration = Duration::from_secs(5);
 
-/// The longest pause between two tries at a failing row. For this long, its last fault stands for its state.
+/// The longest pause between two attempts to fetch a segment. A failure that is younger than this counts as current.
 pub(super) const RETRY_LIMIT: Duration = Duration::from_millis(500);
 
 pub(super) struct Supply {
@@ -22,22 +22,28 @@ pub(super) struct Supply {
     pub(super) progress: watch::Sender<Progress>,
 }
 
+/// The counts behind a tag's [`Status`](super::Status), and its current fault.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Progress {
     pub(super) fetches: u64,
     pub(super) failed_fetches: u64,
     pub(super) waits: u64,
+    /// The size of the last segment.
     pub(super) step: u64,
     pub(super) fault: Option<Fault>,
 }
 
-/// An unbroken run of failures.
+/// An unbroken run of failed fetches, all with the same kind of error.
 #[derive(Clone, Debug)]
 pub(super) struct Fault {
+    /// The error of the latest failure.
     pub(super) error: Error,
+    /// When the first failure of the run happened.
     pub(super) since: Instant,
+    /// When the latest failure happened.
     pub(super) latest: Instant,
-    /// Whether the next try waits behind other tags' tries. The database may be back long before that.
+    /// Whether the next attempt is waiting for its turn behind other tags. The database may be back long before that
+    /// turn comes, so this fault may be out of date.
     pub(super) is_queued: bool,
 }
 
@@ -46,20 +52,32 @@ impl Supply {
         Self { name, buffer: Buffer::new(), needed: Notify::new(), progress: watch::Sender::default() }
     }
 
+    /// Wakes the fetcher if the buffer needs another segment.
     pub(super) fn order_if_due(&self) {
         if self.buffer.demand().is_some() {
             self.needed.notify_one();
         }
     }
+
+    /// Changes the progress without waking the calls that wait for a segment.
+    pub(super) fn update_quietly(&self, update: impl FnOnce(&mut Progress)) {
+        self.progress.send_if_modified(|progress| {
+            update(progress);
+            false
+        });
+    }
 }
 
 impl Fault {
-    /// Whether waiting is pointless: the row was just found unusable, or the outage has outlasted any wait.
+    /// Whether a call should fail at once with this error, and not wait for another attempt.
     pub(super) fn is_conclusive(&self) -> bool {
+        let is_current = || self.latest.elapsed() < RETRY_LIMIT;
         match self.error.kind() {
-            ErrorKind::Unavailable if !self.is_queued => self.since.elapsed() >= WAIT_LIMIT,
-            ErrorKind::Unavailable => self.since.elapsed() >= WAIT_LIMIT && self.latest.elapsed() < RETRY_LIMIT,
-            _ => self.latest.elapsed() < RETRY_LIMIT,
+            // An outage is worth waiting for until it has lasted as long as a call would wait. After that the fetcher's
+            // own retries would notice its end, unless they are stuck in the queue.
+            ErrorKind::Unavailable => self.since.elapsed() >= WAIT_LIMIT && (!self.is_queued || is_current()),
+            // Any other fault needs a person. If it isn't current, the call waits to see whether it has been repaired.
+            _ => is_current(),
         }
     }
 }

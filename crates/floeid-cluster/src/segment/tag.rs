@@ -34,7 +34,7 @@ use crate::connection::runtime::Process;
 pub struct Tag {
     supply: Arc<Supply>,
     background: Arc<Background>,
-    /// A copy of the background's, one pointer nearer.
+    /// A copy of `background.process()`, which saves each call from following a pointer.
     process: Process,
 }
 
@@ -54,6 +54,20 @@ impl Tag {
     }
 
     /// The next ID. Blocks the thread while the buffer is empty.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Forked`] if the handle was inherited through `fork()`. Any other error means that the buffer is
+    /// empty, and says why no segment could be fetched:
+    ///
+    /// - [`ErrorKind::Unavailable`]: the database is out of reach, read-only or too slow. Try again later.
+    /// - [`ErrorKind::Denied`]: the login is refused, or lacks a right.
+    /// - [`ErrorKind::UnknownTag`]: the tag's row was deleted.
+    /// - [`ErrorKind::WentBack`]: the row's `max_id` is below what this process was already given.
+    /// - [`ErrorKind::Exhausted`]: one more step would overflow `max_id`.
+    /// - [`ErrorKind::InvalidRow`]: the row or the table is unfit, as with a step of 0.
+    /// - [`ErrorKind::InvalidInput`]: the URL doesn't fit the server, as with `failover_gap` on a server that doesn't
+    ///   say when it was started.
     #[inline]
     pub fn next_id(&self) -> Result<u64, Error> {
         refuse_a_fork(self.process)?;
@@ -61,6 +75,10 @@ impl Tag {
     }
 
     /// As [`next_id`](Self::next_id), on any executor. Dropping the future skips one ID at most.
+    ///
+    /// # Errors
+    ///
+    /// As for [`next_id`](Self::next_id).
     #[inline]
     pub async fn next_id_async(&self) -> Result<u64, Error> {
         refuse_a_fork(self.process)?;
@@ -72,18 +90,28 @@ impl Tag {
     }
 
     /// Exactly `count` IDs, up to [`MAX_BATCH`](Self::MAX_BATCH). Blocks the thread while too few are buffered.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::InvalidInput`] if `count` is above [`MAX_BATCH`](Self::MAX_BATCH). Otherwise as for
+    /// [`next_id`](Self::next_id), when too few IDs are buffered and no segment can be fetched.
     pub fn next_batch(&self, count: usize) -> Result<Batch, Error> {
         block_on(self.next_batch_async(count))
     }
 
     /// As [`next_batch`](Self::next_batch), on any executor.
+    ///
+    /// # Errors
+    ///
+    /// As for [`next_batch`](Self::next_batch).
     pub async fn next_batch_async(&self, count: usize) -> Result<Batch, Error> {
         refuse_a_fork(self.process)?;
         if count > Self::MAX_BATCH {
             let message = format!("a batch holds {} IDs at most, not {count}. Take several", Self::MAX_BATCH);
             return Err(Error::new(ErrorKind::InvalidInput, message));
         }
-        let (mut runs, mut missing) = (Vec::new(), count as u64);
+        let mut runs = Vec::new();
+        let mut missing = count as u64;
         self.wait_for(|| {
             missing = self.supply.buffer.take(missing, &mut runs);
             (missing == 0).then_some(())
@@ -92,25 +120,34 @@ impl Tag {
         Ok(Batch::new(runs, count))
     }
 
-    /// Whether the next call would get an ID. It uses none: if the buffer is empty it has a segment fetched, and waits
-    /// for that as [`next_id`](Self::next_id) does. This is the check for a readiness probe.
+    /// Checks that the next call would get an ID, without using one. This is the check for a readiness probe.
+    ///
+    /// If the buffer is empty it has a segment fetched, and waits for that as [`next_id`](Self::next_id) does.
     ///
     /// # Errors
     ///
-    /// The one that `next_id` would give.
+    /// The error that [`next_id`](Self::next_id) would return.
     pub fn ready(&self) -> Result<(), Error> {
         block_on(self.ready_async())
     }
 
     /// As [`ready`](Self::ready), on any executor.
+    ///
+    /// # Errors
+    ///
+    /// As for [`ready`](Self::ready).
     pub async fn ready_async(&self) -> Result<(), Error> {
         refuse_a_fork(self.process)?;
-        self.wait_for(|| (!self.supply.buffer.contents().is_empty()).then_some(())).await
+        let has_ids = || !self.supply.buffer.contents().is_empty();
+        self.wait_for(|| has_ids().then_some(())).await
     }
 
     /// The buffer and the counts as they are now. Reads no database and uses no ID.
     pub fn status(&self) -> Status {
-        refuse_a_fork(self.process).map_or_else(Status::unusable, |()| Status::of(&self.supply))
+        match refuse_a_fork(self.process) {
+            Ok(()) => Status::of(&self.supply),
+            Err(forked) => Status::unusable(forked),
+        }
     }
 
     #[cold]
@@ -122,11 +159,12 @@ impl Tag {
         self.wait_for(|| self.supply.buffer.settle(&mut ticket)).await
     }
 
-    /// Repeats `attempt` after each fetch, until it succeeds or can't.
+    /// Runs `attempt`, and again after each fetch, until it returns a value. It fails after [`WAIT_LIMIT`], or sooner
+    /// if the fetcher's fault shows that waiting is pointless.
     async fn wait_for<T>(&self, mut attempt: impl FnMut() -> Option<T>) -> Result<T, Error> {
         let mut deadline = None;
         loop {
-            // Before the attempt, so that a delivery right after it isn't missed.
+            // Subscribe before the attempt, so that a segment which comes right after it still wakes this call.
             let mut progress = self.supply.progress.subscribe();
             let outcome = attempt();
             self.supply.order_if_due();
@@ -141,9 +179,10 @@ impl Tag {
                 _ => {}
             }
             let deadline = *deadline.get_or_insert_with(|| {
-                self.count_wait();
+                self.supply.update_quietly(|progress| progress.waits += 1);
                 Instant::now() + WAIT_LIMIT
             });
+            // The wait runs on the background thread, as its timer needs a tokio runtime and the caller may have none.
             let change = async move {
                 let _ = tokio::time::timeout_at(deadline.into(), progress.changed()).await;
                 Ok(())
@@ -152,15 +191,9 @@ impl Tag {
         }
     }
 
-    fn count_wait(&self) {
-        self.supply.progress.send_if_modified(|progress| {
-            progress.waits += 1;
-            false // No news for those who wait.
-        });
-    }
-
     fn too_slow(&self) -> Error {
-        let (place, tag) = (self.background.table().pool.database().place(), self.name());
+        let place = self.background.table().pool.database().place();
+        let tag = self.name();
         let message =
             format!("{place}: no segment came for tag {tag:?} within {WAIT_LIMIT:?}. Check the database's load");
         Error::new(ErrorKind::Unavailable, message)

@@ -1,8 +1,8 @@
-//! The errors for a damaged layout or note. Just deleting one, as is done with a record, could let IDs repeat.
+//! The errors for a damaged layout or note. Each needs advice of its own, as just deleting it could let IDs repeat.
 
 use floeid::store::{StoreError, StoreErrorKind};
 
-/// With no layout stored, the next generator would pin its own, whatever it is.
+/// Once the layout is deleted, the next generator to start pins its own. So that generator must have the right layout.
 pub(super) fn layout(fault: &str) -> StoreError {
     let message = format!(
         "the layout is damaged: {fault}. Delete it, and start first a generator with the layout and epoch that this \
@@ -11,7 +11,8 @@ pub(super) fn layout(fault: &str) -> StoreError {
     StoreError::new(StoreErrorKind::Damaged, message)
 }
 
-/// The note holds the floor that `after` set, and the end of a period of caution.
+/// Deleting the note loses the end of a period of caution, and the floor that `after` set. The advice makes up for
+/// both.
 pub(super) fn note(fault: &str) -> StoreError {
     let message = format!(
         "the note is damaged: {fault}. Stop every generator of this service, wait the longest lease plus 20 s, and delete \

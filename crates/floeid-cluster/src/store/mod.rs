@@ -1,6 +1,6 @@
-//! The places where leases are kept, one folder for each, and the choice among them by URL.
+//! The stores, one folder each, and [`open_store`], which chooses among them by URL.
 
-#[allow(dead_code, reason = "the file store, which needs no cargo feature, has errors of its own")]
+#[allow(dead_code, reason = "only the stores that need a cargo feature use it")]
 mod damage;
 mod files;
 #[cfg(feature = "kubernetes-any-version")]
@@ -50,7 +50,12 @@ const FORMS: &str =
 ///
 /// # Errors
 ///
-/// The URL is malformed, its scheme is unknown, or its store's cargo feature is off.
+/// [`InvalidInput`](floeid::store::StoreErrorKind::InvalidInput) if:
+///
+/// - the URL is malformed, or has a parameter that can't be honoured;
+/// - its scheme is unknown, or its store's cargo feature is off;
+/// - it names a store that can't keep leases, such as an in-memory SQLite database or Redis Cluster;
+/// - it has no scheme, and looks more like a mistyped URL than like a folder.
 pub fn open_store(url: &str) -> Result<Box<dyn Store>, StoreError> {
     Ok(match Address::of(url).check_built()? {
         Address::Path(path) => Box::new(files::at_bare_path(path)?),
@@ -71,11 +76,13 @@ pub fn open_store(url: &str) -> Result<Box<dyn Store>, StoreError> {
 }
 
 /// The URL with a relative folder or SQLite file made absolute, so that it names the same store from any directory.
-/// It is for the Python and Node.js packages, which open the store again in a forked child.
+///
+/// It is only for floeid's Python and Node.js packages. They open the store again in a forked child, whose working
+/// directory may have changed by then.
 ///
 /// # Errors
 ///
-/// As for [`open_store`].
+/// As for [`open_store`], and also if the working directory is gone or its name isn't UTF-8.
 #[doc(hidden)]
 pub fn anchor_store_url(url: &str) -> Result<String, StoreError> {
     open_store(url)?;
@@ -90,11 +97,11 @@ pub fn anchor_store_url(url: &str) -> Result<String, StoreError> {
     let folder = std::env::current_dir().map_err(unusable)?;
     let folder =
         folder.to_str().ok_or_else(|| unusable("the working directory's name isn't UTF-8; give a full path"))?;
-    // A SQLite URL is percent-encoded, and a folder's path isn't.
-    let encoded = || folder.replace('%', "%25").replace('?', "%3F");
-    Ok(if is_sqlite {
-        format!("sqlite:{}/{path}", encoded())
+    if is_sqlite {
+        // The path in a SQLite URL is percent-encoded, and the path after `file:` isn't.
+        let folder = folder.replace('%', "%25").replace('?', "%3F");
+        Ok(format!("sqlite:{folder}/{path}"))
     } else {
-        format!("file:{}", Path::new(folder).join(path).display())
-    })
+        Ok(format!("file:{}", Path::new(folder).join(path).display()))
+    }
 }

@@ -1,4 +1,6 @@
-//! One connection through one of sqlx's three drivers. Every answer comes back as text.
+//! One connection to a database, through one of sqlx's three drivers.
+//!
+//! Every value in an answer is read as text, so the callers need no code for each driver's types.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,31 +13,32 @@ use super::stragglers::{Marker, Stragglers};
 use super::url::Server;
 use super::{Database, Failure, Table};
 
-/// How long a statement waits for a lock. The server must be the one to give up: a session that waits for a lock
-/// doesn't notice that its client has gone. MySQL counts this in whole seconds.
+/// How long a statement waits for a lock. The limit is set on the server, because a session that waits for a lock
+/// doesn't notice that its client has given up. MySQL takes only whole seconds.
 pub(super) const LOCK_WAIT: Duration = Duration::from_secs(1);
 
 /// One value of a row; `None` is `NULL`.
 pub(crate) type Cell = Option<String>;
 
-/// What one statement gave.
+/// The result of one statement.
 #[derive(Default)]
 pub(crate) struct Answer {
     pub(crate) rows: Vec<Vec<Cell>>,
     pub(crate) rows_written: u64,
     /// MySQL's `LAST_INSERT_ID`, which comes with the acknowledgement.
     pub(crate) last_insert_id: Option<u64>,
-    /// The error of an earlier attempt, which may have written after all.
+    /// Set if this is the answer to a retry. The attempt that failed with this error may still have written.
     pub(crate) earlier_error: Option<StoreError>,
 }
 
 pub(super) struct Connection {
     driver: Driver,
     marker: Marker,
-    /// Whether an earlier call has used it, so that it may have died since.
+    /// Whether an earlier call has used this connection. If so, it may have died while it was idle.
     pub(super) was_used: bool,
-    /// The tables that have passed their inspection on this server.
-    pub(super) inspected: Vec<&'static str>,
+    /// The tables that have passed their [`inspection`](super::inspection) on this connection.
+    inspected: Vec<&'static str>,
+    /// Whether the server was read-only when it was last asked.
     pub(super) is_read_only: bool,
     /// Whether this user may see which standbys a PostgreSQL server has.
     pub(super) sees_standbys: bool,
@@ -47,11 +50,11 @@ enum Driver {
     #[cfg(feature = "mysql")]
     MySql(sqlx::MySqlConnection),
     #[cfg(feature = "sqlite")]
-    Sqlite(sqlx::SqliteConnection, super::url::OpenFile),
+    Sqlite(sqlx::SqliteConnection, super::sqlite_file::OpenFile),
 }
 
 impl Connection {
-    /// One attempt, with no time limit.
+    /// Makes one attempt to connect, with no time limit.
     pub(super) async fn open(server: &Server, stragglers: Arc<Stragglers>) -> Result<Self, sqlx::Error> {
         let driver = match server {
             #[cfg(feature = "postgres")]
@@ -59,9 +62,10 @@ impl Connection {
             #[cfg(feature = "mysql")]
             Server::MySql(options) => {
                 let mut connection = options.connect().await?;
-                // MySQL has no settings for one transaction, and its poolers carry these from session to session. With
-                // `autocommit = 0` a statement is acknowledged and never committed. Without the strict mode, a column
-                // that someone made too narrow stores less than the server reports.
+                // MySQL has no settings that last for one transaction, so these are set once for the connection. Its
+                // poolers apply them to whichever session they use. With `autocommit = 0` a statement would be
+                // acknowledged and never committed. Without the strict mode, a column that is too narrow would store
+                // a smaller number than the server reports.
                 let seconds = LOCK_WAIT.as_secs();
                 let settings = format!(
                     "SET NAMES utf8mb4, autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', \
@@ -72,8 +76,9 @@ impl Connection {
             }
             #[cfg(feature = "sqlite")]
             Server::Sqlite(file) => {
-                file.announce_if_new();
-                Driver::Sqlite(file.options.connect().await?, file.as_it_is_now())
+                file.warn_if_new();
+                let connection = file.options.connect().await?;
+                Driver::Sqlite(connection, file.identify())
             }
         };
         let marker = Marker::new(stragglers);
@@ -86,7 +91,7 @@ impl Connection {
         if let Some(schema) = database.schema() {
             return super::postgres::read(self, schema, table, sql).await;
         }
-        let _ = database;
+        let _ = database; // Only PostgreSQL needs it.
         Ok(self.send(table, sql).await?.pop().unwrap_or_default())
     }
 
@@ -99,24 +104,28 @@ impl Connection {
         if let Some(schema) = database.schema() {
             return super::postgres::write(self, schema, table, sql).await;
         }
+        // On MySQL and SQLite every statement commits by itself, so a write is sent just like a read.
         self.read(database, table, sql).await
     }
 
-    /// Sends statements in one request, and gives an answer for each.
+    /// Sends statements in one request, and returns an answer for each. `table` is only named in errors.
     pub(super) async fn send(&mut self, table: &Table, sql: &str) -> Result<Vec<Answer>, Failure> {
-        // Reads to the very end: a commit that fails is reported after the rows.
+        let request = format!("{} {sql}", self.marker.comment);
+        // A macro, because each driver has types of its own. It reads the stream to its very end, since a commit that
+        // fails is reported after the rows.
         macro_rules! answers {
             ($connection:expr, |$done:ident| $last_insert_id:expr) => {
                 async {
-                    let mut stream =
-                        sqlx::raw_sql(AssertSqlSafe(format!("{} {sql}", self.marker.comment))).fetch_many($connection);
-                    let (mut answers, mut rows) = (Vec::new(), Vec::new());
+                    let mut stream = sqlx::raw_sql(AssertSqlSafe(request)).fetch_many($connection);
+                    let mut answers = Vec::new();
+                    let mut rows = Vec::new();
                     while let Some(item) = stream.try_next().await? {
                         match item {
                             Either::Right(row) => {
                                 let cells = (0..row.len()).map(|index| row.try_get_unchecked::<Cell, _>(index));
                                 rows.push(cells.collect::<Result<_, _>>()?);
                             }
+                            // The end of one statement.
                             Either::Left($done) => answers.push(Answer {
                                 rows: std::mem::take(&mut rows),
                                 rows_written: $done.rows_affected(),
@@ -130,6 +139,7 @@ impl Connection {
                 .await
             };
         }
+        // If the caller's time runs out during the wait below, the connection is dropped with this flag still set.
         self.marker.is_unanswered = true;
         let answers: Result<_, sqlx::Error> = match &mut self.driver {
             #[cfg(feature = "postgres")]
@@ -144,8 +154,20 @@ impl Connection {
         answers
     }
 
-    /// Whether this is a SQLite file that has been removed or replaced. Nobody else would see what is written to it.
-    pub(super) fn is_cut_off(&self) -> bool {
+    pub(super) fn has_inspected(&self, table: &Table) -> bool {
+        self.inspected.contains(&table.name)
+    }
+
+    pub(super) fn set_inspected(&mut self, table: &Table, is_inspected: bool) {
+        self.inspected.retain(|name| *name != table.name);
+        if is_inspected {
+            self.inspected.push(table.name);
+        }
+    }
+
+    /// Whether the connection is to a SQLite file that has since been removed or replaced. No other process would see
+    /// what is written to that file.
+    pub(super) fn has_lost_its_file(&self) -> bool {
         #[cfg(feature = "sqlite")]
         #[allow(irrefutable_let_patterns, reason = "SQLite may be the only driver built")]
         if let Driver::Sqlite(_, file) = &self.driver {
@@ -175,7 +197,10 @@ impl Answer {
         self.rows.first().map_or(&[], Vec::as_slice)
     }
 
-    /// Whether a conditional write wrote. After a failed attempt "not written" proves nothing, so that is an error.
+    /// Whether a conditional write changed a row.
+    ///
+    /// An attempt that failed may still have written, and then its retry finds nothing to change. So after a retry,
+    /// "not written" proves nothing, and this returns the first attempt's error.
     pub(crate) fn wrote(self) -> Result<bool, StoreError> {
         match self.earlier_error {
             Some(error) if self.rows_written == 0 => Err(error),
@@ -184,7 +209,7 @@ impl Answer {
     }
 }
 
-/// Reads a condition's value in any dialect.
+/// Reads a boolean. PostgreSQL writes true as `t`, and MySQL and SQLite as `1`.
 pub(crate) fn is_true(cell: &Cell) -> bool {
     matches!(cell.as_deref(), Some("t" | "1"))
 }

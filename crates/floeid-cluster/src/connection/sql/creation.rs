@@ -1,4 +1,7 @@
-//! Creates a table that is missing, in a way that never makes a second one.
+//! Creates a table that is missing.
+//!
+//! On PostgreSQL, two users can each end up with a table of their own: in the schema, or in the database, that has the
+//! user's name. Both tables would give out the same IDs, so most of this file is about preventing that.
 
 use floeid::store::StoreErrorKind;
 
@@ -9,14 +12,18 @@ use super::{Cause, Database, Failure, Table};
 pub(crate) const CREATION_LOCK: i64 = 0x666c_6f65_6964;
 
 pub(super) async fn create(connection: &mut Connection, database: &Database, table: &Table) -> Result<(), Failure> {
-    let Some(definition) = table.definition.map(|definition| definition(database.dialect())) else { return Ok(()) };
-    let Some(schema) = database.schema() else { return connection.write(database, table, &definition).await.map(drop) };
+    let Some(definition) = table.definition else { return Ok(()) };
+    let definition = definition(database.dialect());
+    let Some(schema) = database.schema() else {
+        // MySQL and SQLite have no schemas.
+        return connection.write(database, table, &definition).await.map(drop);
+    };
     if !schema.is_database_named {
         refuse_a_guessed_database(connection, database, table).await?;
     }
     if !schema.is_named() && !schema.is_deliberate {
-        // Two users who start at once would each create one in their own schema. Under the lock, the second sees the
-        // first one's table and creates nothing. Its next inspection then says where that table is.
+        // Two users who start at once would each create the table in their own schema. Under the lock, the second user
+        // sees the first user's table and creates nothing. Its next inspection then fails, and says where the table is.
         let only_if_first = format!(
             "SELECT pg_advisory_xact_lock({CREATION_LOCK}); DO $$ BEGIN IF NOT EXISTS ( \
                  SELECT 1 FROM pg_class WHERE relname = '{}' AND relkind IN ('r', 'p', 'v', 'f') AND relpersistence <> 't' \
@@ -24,7 +31,8 @@ pub(super) async fn create(connection: &mut Connection, database: &Database, tab
             table.name
         );
         match connection.write(database, table, &only_if_first).await {
-            // Without advisory locks or PL/pgSQL, it is left to the inspection to refuse a second table.
+            // This server lacks advisory locks or PL/pgSQL. Create the table plainly: if that makes a second table, the
+            // inspection refuses it.
             Err(failure) if failure.cause == Cause::Unsupported => {}
             outcome => return outcome.map(drop),
         }
@@ -32,7 +40,8 @@ pub(super) async fn create(connection: &mut Connection, database: &Database, tab
     connection.write(database, table, &definition).await.map(drop)
 }
 
-/// With no database in the URL, PostgreSQL takes the user's name. That is another database for each user who has one.
+/// If the URL names no database, PostgreSQL uses the one with the user's name. That is refused if some other user also
+/// has a database of its own name, because the same URL would lead that user to another table.
 async fn refuse_a_guessed_database(
     connection: &mut Connection,
     database: &Database,

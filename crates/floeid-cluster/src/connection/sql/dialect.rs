@@ -1,6 +1,9 @@
-//! The SQL that each database speaks.
+//! Small pieces of SQL that each database writes differently.
 
-/// All three exist in every build, so that statements need no `cfg`. Only a URL can bring one into use.
+/// The kind of database. MariaDB counts as `MySql`.
+///
+/// Every build has all three variants, so that the code that writes statements needs no `cfg`. A URL for a database
+/// whose cargo feature is off is refused, so that variant is never made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(dead_code, reason = "a dialect is constructed only with its cargo feature")]
 pub(crate) enum Dialect {
@@ -12,8 +15,9 @@ pub(crate) enum Dialect {
 impl Dialect {
     /// `text` as a SQL literal.
     ///
-    /// Bound parameters would need a prepared statement, which sqlx sends in two requests that a pooler may tear apart.
-    /// Every character with a meaning in SQL is written in hexadecimal, so no setting changes how the literal is read.
+    /// Bound parameters would need a prepared statement. sqlx sends that in two requests, which a pooler may give to
+    /// different sessions. Every character that could end the literal is written in hexadecimal, so no setting of the
+    /// server can change how the text is read.
     pub(crate) fn literal(self, text: &str) -> String {
         let hex = || text.bytes().map(|byte| format!("{byte:02x}")).collect::<String>();
         let is_harmless = |c: char| c.is_ascii_alphanumeric() || " ,-.=_".contains(c);
@@ -40,7 +44,7 @@ impl Dialect {
     pub(crate) fn is_read_only(self) -> &'static str {
         match self {
             Self::Postgres => "(current_setting('transaction_read_only') = 'on')",
-            // The server itself lets an administrator write to a read-only replica, where nobody else would see it.
+            // MySQL lets an administrator write to a read-only replica, so waiting for a write to fail isn't enough.
             Self::MySql => "(CAST(@@read_only AS CHAR) NOT IN ('0', 'OFF') OR @@innodb_read_only)",
             Self::Sqlite => "0",
         }

@@ -1,4 +1,4 @@
-//! Gives a database's error its true cause and its cure.
+//! Turns an error of sqlx into a [`Failure`]: a cause that the code can act on, and a message with advice.
 
 use floeid::store::StoreErrorKind::{Damaged, Denied, InvalidInput, Unavailable};
 use floeid::store::{StoreError, StoreErrorKind};
@@ -12,7 +12,7 @@ const CHECK_LOGIN: &str = "Check the URL's user and password, and that this user
 const CHECK_STATE: &str = "Check the database's state and its log";
 const COMPARE_TABLE: &str = "Compare the table with its documented definition";
 const USE_PRIMARY: &str = "Point the URL at the primary server";
-/// Just any database that exists would be a second, empty store.
+/// The advice isn't just "name a database that exists". Any other database is an empty store, which would repeat IDs.
 const NAME_DATABASE: &str =
     "The URL must name the database that every other process uses. Create one only for a first use";
 
@@ -23,12 +23,12 @@ pub(crate) struct Failure {
     pub(crate) error: StoreError,
 }
 
-/// As much of a failure's cause as decides what to do next.
+/// Why a statement failed, in just enough detail for the caller to decide what to do next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
     MissingTable,
     DuplicateKey,
-    /// The server lacks a function, view or variable that the statement names, or keeps it from this user.
+    /// The server lacks a function, column or variable that the statement names, or this user lacks a right.
     Unsupported,
     /// The statement had to wait for another one, and gave up. It wrote nothing.
     Busy,
@@ -77,10 +77,12 @@ impl Failure {
         Self::new(cause, kind, format!("{}. {cure}", fault.trim_end_matches('.')))
     }
 
+    /// For an error that the database itself reported. [`code`] explains the codes below.
     fn of_refusal(refusal: &dyn DatabaseError, table: &Table) -> Self {
         use Cause::{Broken, Busy, DuplicateKey, MissingTable, Other, ReadOnly, Unsupported};
 
-        let (name, fault) = (table.name, refusal.message().trim_end_matches('.'));
+        let name = table.name;
+        let fault = refusal.message().trim_end_matches('.');
         let locked =
             format!("Another session holds a lock on {name}: look for a long transaction or a stopped process");
         let damaged_file =
@@ -89,10 +91,12 @@ impl Failure {
             _ if refusal.is_unique_violation() => (DuplicateKey, Unavailable, COMPARE_TABLE),
             "42P01" | "mysql 1146" => (MissingTable, Unavailable, CHECK_STATE),
             "sqlite 1" if fault.starts_with("no such table") => (MissingTable, Unavailable, CHECK_STATE),
+            // A wait for a lock timed out, or the statement lost a deadlock or another conflict.
             "55P03" | "40001" | "40P01" | "mysql 1205" | "mysql 1213" | "sqlite 5" | "sqlite 6" => {
                 (Busy, Unavailable, locked.as_str())
             }
 
+            // The login is refused, or lacks a right.
             "28000" | "28P01" | "mysql 1045" | "mysql 1130" | "mysql 1698" => (Other, Denied, CHECK_LOGIN),
             "mysql 1820" | "mysql 1862" => (Other, Denied, "The account's password has expired: set a new one"),
             "mysql 3118" | "mysql 4151" => (Other, Denied, "Unlock the account"),
@@ -102,6 +106,7 @@ impl Failure {
             }
             "sqlite 3" | "sqlite 8" => (Other, Denied, "Give this user the right to write the file and its folder"),
 
+            // The URL names a database, schema or file that isn't there.
             "3D000" | "mysql 1046" | "mysql 1049" => (Other, InvalidInput, NAME_DATABASE),
             "3F000" => (Other, InvalidInput, "Check that the schema exists, and that this user has USAGE on it"),
             // PgBouncer gives all its own errors this one code.
@@ -117,11 +122,13 @@ impl Failure {
                  user may write there",
             ),
 
+            // A column is missing or too narrow, or a SQLite file is corrupt.
             "42703" | "mysql 1054" => (Unsupported, Damaged, COMPARE_TABLE),
             "22001" | "22003" | "mysql 1264" | "mysql 1406" => (Other, Damaged, COMPARE_TABLE),
             "sqlite 1" if fault.contains("column") => (Other, Damaged, COMPARE_TABLE),
             "sqlite 11" | "sqlite 26" => (Other, Damaged, damaged_file.as_str()),
 
+            // The server is out of space or of connections, or is read-only.
             "53100" | "mysql 1021" | "mysql 1114" | "sqlite 13" => {
                 (Other, Unavailable, "Free some space on the database's disk")
             }
@@ -133,6 +140,7 @@ impl Failure {
             "08P01" | "57P01" | "57P02" | "57P05" | "mysql 1047" | "mysql 1053" | "mysql 1927" | "mysql 4031" => {
                 (Broken, Unavailable, CHECK_STATE)
             }
+            // The server doesn't know this syntax, function or variable.
             "0A000" | "42601" | "42704" | "42883" | "XX000" => (Unsupported, Unavailable, CHECK_STATE),
             "mysql 1064" | "mysql 1109" | "mysql 1193" | "mysql 1235" | "mysql 1305" => {
                 (Unsupported, Unavailable, CHECK_STATE)
@@ -149,7 +157,8 @@ impl From<Failure> for StoreError {
     }
 }
 
-/// PostgreSQL's SQLSTATE, MySQL's error number (its SQLSTATE is too coarse), or SQLite's primary result code.
+/// The error's code: PostgreSQL's SQLSTATE, `mysql` and the error number, or `sqlite` and the primary result code.
+/// MySQL has SQLSTATEs too, but gives the same one to many different errors.
 fn code(refusal: &dyn DatabaseError) -> String {
     #[cfg(feature = "mysql")]
     if let Some(refusal) = refusal.try_downcast_ref::<sqlx::mysql::MySqlDatabaseError>() {
@@ -158,7 +167,9 @@ fn code(refusal: &dyn DatabaseError) -> String {
     let code = refusal.code().unwrap_or_default();
     #[cfg(feature = "sqlite")]
     if refusal.try_downcast_ref::<sqlx::sqlite::SqliteError>().is_some() {
-        return format!("sqlite {}", code.parse::<u32>().unwrap_or_default() & 0xff);
+        // sqlx gives the extended result code, whose low byte is the primary one.
+        let extended: u32 = code.parse().unwrap_or_default();
+        return format!("sqlite {}", extended & 0xff);
     }
     code.into_owned()
 }

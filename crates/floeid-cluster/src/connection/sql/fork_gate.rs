@@ -1,8 +1,8 @@
-//! Keeping `fork()` and SQLite apart.
+//! Makes `fork()` wait until no SQLite statement is running.
 //!
-//! SQLite remembers in the process's memory which files it has locked. A child that is forked in the middle of a statement
-//! inherits that memory but not the thread that would clear it, and finds the database busy for ever. So a fork first
-//! waits until no statement is running.
+//! SQLite remembers in the process's memory which files it has locked. A child that is forked in the middle of a
+//! statement inherits that memory, but not the thread that would clear it. The child would then find the database busy
+//! for ever.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -10,13 +10,16 @@ use std::time::Duration;
 
 // SeqCst throughout: a statement and a fork each raise their own count and then read the other's, and at least one of
 // them must see the other.
+
+/// How many statements are running.
 static STATEMENTS: AtomicUsize = AtomicUsize::new(0);
+/// How many threads are in `fork()`. No statement starts while there is one.
 static FORKS: AtomicUsize = AtomicUsize::new(0);
 static IS_WATCHING: AtomicBool = AtomicBool::new(false);
 
 const LOOK_EVERY: Duration = Duration::from_millis(1);
 
-/// While it lives, a fork waits.
+/// Held while a statement runs. A fork waits until it is dropped, for a few seconds at most.
 pub(super) struct NoFork(());
 
 impl NoFork {
@@ -38,19 +41,24 @@ impl NoFork {
 
 impl Drop for NoFork {
     fn drop(&mut self) {
-        // A child starts at 0, and may drop a guard that it inherited.
+        // A forked child's count starts at 0, and must stay there if the child drops a guard that it inherited.
         let _ = STATEMENTS.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1));
     }
 }
 
 #[cfg(unix)]
 fn watch_forks() {
-    /// The thread that forks may be the one that polls the statement, so the wait has an end.
+    /// Limits the wait to about 3 s. The thread that forks may be the very thread that has to finish the statement.
     const MOST_LOOKS: usize = 3000;
 
     extern "C" fn before() {
         FORKS.fetch_add(1, SeqCst);
-        (0..MOST_LOOKS).take_while(|_| STATEMENTS.load(SeqCst) > 0).for_each(|_| std::thread::sleep(LOOK_EVERY));
+        for _ in 0..MOST_LOOKS {
+            if STATEMENTS.load(SeqCst) == 0 {
+                break;
+            }
+            std::thread::sleep(LOOK_EVERY);
+        }
     }
     extern "C" fn in_parent() {
         FORKS.fetch_sub(1, SeqCst);

@@ -1,16 +1,19 @@
-//! Before a connection first uses a table: is it the table that other processes use, and will it keep what is written?
+//! The *inspection*: the checks that each connection makes before it first uses a table.
+//!
+//! It asks the database's catalog whether this is the table that other processes use, whether the table keeps its rows
+//! through a crash, and whether it has its unique key. It also learns whether the server is read-only.
 
 use floeid::store::StoreErrorKind::{self, Damaged, InvalidInput};
 
 use super::connection::Connection;
-use super::{Cause, Cell, Database, Dialect, Failure, Table, is_true};
+use super::{Cause, Database, Dialect, Failure, Table, is_true};
 
 /// What an inspection found, if it found no reason to refuse the table.
 #[derive(Default)]
 pub(super) struct Findings {
     pub(super) exists: bool,
     pub(super) lacks_key: bool,
-    /// A setting with which the server can lose what it has acknowledged.
+    /// Something to log, such as a setting with which the server can lose writes that it has acknowledged.
     pub(super) warning: Option<String>,
 }
 
@@ -18,10 +21,11 @@ pub(super) struct Findings {
 struct Candidate<'a> {
     #[cfg_attr(not(feature = "postgres"), expect(dead_code, reason = "only PostgreSQL has schemas"))]
     schema: &'a str,
-    /// Whether a statement of ours would reach it.
+    /// Whether this is the table that a statement on this connection would find.
     is_in_use: bool,
+    /// MySQL's engine, or PostgreSQL's `unlogged` or `temporary`. Otherwise empty.
     storage: &'a str,
-    /// A view has no key of its own, so nothing can be said of it.
+    /// Always false for a view. A view has no key of its own, but the table behind it may.
     lacks_key: bool,
 }
 
@@ -32,7 +36,7 @@ pub(super) async fn inspect(
 ) -> Result<Findings, Failure> {
     let rows = match connection.read(database, table, &question(database.dialect(), table)).await {
         Ok(answer) => answer.rows,
-        // A server that only resembles PostgreSQL or MySQL has other catalogs.
+        // A server that is only compatible with PostgreSQL or MySQL may have another catalog. It is used unchecked.
         Err(failure) if matches!(failure.cause, Cause::Unsupported | Cause::MissingTable) => {
             let warning = Some(format!("the table can't be inspected: {}", failure.error));
             return Ok(Findings { exists: true, lacks_key: false, warning });
@@ -46,60 +50,58 @@ pub(super) async fn inspect(
         connection.is_read_only = is_true(read_only);
         connection.sees_standbys = is_true(sees_standbys);
         findings.warning = lax_setting.as_ref().map(|setting| format!("with {setting}, a crash can lose commits"));
-        candidates.extend(Candidate::of(schema, is_in_use, storage, lacks_key));
+        // A row without a schema says that there is no such table.
+        if let Some(schema) = schema {
+            let storage = storage.as_deref().unwrap_or_default();
+            candidates.push(Candidate {
+                schema,
+                is_in_use: is_true(is_in_use),
+                storage,
+                lacks_key: is_true(lacks_key),
+            });
+        }
     }
     #[cfg(feature = "postgres")]
     if let Some(schema) = database.schema() {
         refuse_a_second_table(connection, schema, table, &candidates).await?;
     }
     let Some(in_use) = candidates.iter().find(|candidate| candidate.is_in_use) else { return Ok(findings) };
-    let (name, storage) = (table.name, in_use.storage);
-    let to_innodb = format!("Run ALTER TABLE {name} ENGINE = InnoDB");
-    match storage {
-        "unlogged" => {
-            return refuse(
-                Damaged,
-                format!("{name} is unlogged, so a crash empties it. Run ALTER TABLE {name} SET LOGGED"),
-            );
-        }
-        "temporary" => {
-            return refuse(
-                InvalidInput,
-                format!(
-                    "{name} is a temporary table, which no other process sees. Take pg_temp out of the search path"
-                ),
-            );
-        }
-        "MEMORY" | "BLACKHOLE" => {
-            return refuse(Damaged, format!("{name} has the {storage} engine, which forgets its rows. {to_innodb}"));
-        }
-        "MyISAM" | "Aria" => {
-            findings.warning = Some(format!("with the {storage} engine, a crash can lose writes. {to_innodb}"))
-        }
-        _ => {}
+    if let Some(warning) = check_storage(table.name, in_use.storage)? {
+        findings.warning = Some(warning);
     }
     if in_use.lacks_key && table.needs_key {
-        let key = table.key;
-        return refuse(
-            Damaged,
-            format!(
-                "{name} has no unique key on ({key}), so two processes could take the same row. Add its primary key. If \
-                 rows have to go for that: {}",
-                table.before_replacing
-            ),
+        let Table { name, key, before_replacing, .. } = table;
+        let message = format!(
+            "{name} has no unique key on ({key}), so two processes could take the same row. Add its primary key. If \
+             rows have to go for that: {before_replacing}"
         );
+        return refuse(Damaged, message);
     }
     Ok(Findings { exists: true, lacks_key: in_use.lacks_key, ..findings })
 }
 
-impl<'a> Candidate<'a> {
-    fn of(schema: &'a Cell, is_in_use: &Cell, storage: &'a Cell, lacks_key: &Cell) -> Option<Self> {
-        let storage = storage.as_deref().unwrap_or_default();
-        Some(Self { schema: schema.as_deref()?, is_in_use: is_true(is_in_use), storage, lacks_key: is_true(lacks_key) })
+/// Refuses a kind of storage that is sure to forget its rows. Returns a warning for a kind that only may.
+fn check_storage(name: &str, storage: &str) -> Result<Option<String>, Failure> {
+    let to_innodb = format!("Run ALTER TABLE {name} ENGINE = InnoDB");
+    match storage {
+        "unlogged" => {
+            refuse(Damaged, format!("{name} is unlogged, so a crash empties it. Run ALTER TABLE {name} SET LOGGED"))
+        }
+        "temporary" => refuse(
+            InvalidInput,
+            format!("{name} is a temporary table, which no other process sees. Take pg_temp out of the search path"),
+        ),
+        "MEMORY" | "BLACKHOLE" => {
+            refuse(Damaged, format!("{name} has the {storage} engine, which forgets its rows. {to_innodb}"))
+        }
+        "MyISAM" | "Aria" => Ok(Some(format!("with the {storage} engine, a crash can lose writes. {to_innodb}"))),
+        _ => Ok(None),
     }
 }
 
-/// PostgreSQL looks for a table in the schema that has the user's name, so two users can each find a table of their own.
+/// Fails if another schema has a table of the same name, unless the URL shows that this is meant.
+///
+/// PostgreSQL looks first in the schema that has the user's name, so two users can each find a table of their own.
 #[cfg(feature = "postgres")]
 async fn refuse_a_second_table(
     connection: &mut Connection,
@@ -113,10 +115,12 @@ async fn refuse_a_second_table(
         return Ok(());
     }
     if schema.is_named() {
-        // Release 1 dropped `currentSchema`, so it has used the table that a session finds without it.
+        // The URL names a schema, so most other tables don't matter. But release 1 ignored `currentSchema`: with the
+        // same URL it uses the table on the default search path. `send` sets no search path, and so finds that table.
         let question = format!("SELECT relnamespace::regnamespace FROM pg_class WHERE oid = to_regclass('{name}')");
         let answer = connection.send(table, &question).await?.pop().unwrap_or_default();
-        others.retain(|other| answer.row().iter().flatten().any(|default| default == other));
+        let default_schema = answer.row().first().and_then(Option::as_deref);
+        others.retain(|other| Some(*other) == default_schema);
     }
     let Some(other) = others.first() else { return Ok(()) };
     let (fault, cure) = match candidates.iter().find(|found| found.is_in_use) {
@@ -127,7 +131,7 @@ async fn refuse_a_second_table(
         None => {
             let question = "SELECT COALESCE(current_schema(), current_setting('search_path'))";
             let answer = super::postgres::read(connection, schema, table, question).await?;
-            let own = answer.row().iter().flatten().next().cloned().unwrap_or_default();
+            let own = answer.row().first().and_then(Option::as_deref).unwrap_or_default();
             (
                 format!("{name} is in schema {}, and this connection looks in schema {own}", others.join(" and ")),
                 format!(
@@ -144,7 +148,14 @@ fn refuse<T>(kind: StoreErrorKind, message: String) -> Result<T, Failure> {
     Err(Failure::new(Cause::Other, kind, message))
 }
 
-/// Gives three facts about the server and four about a candidate: one row for each, or one row with no candidate.
+/// The inspection's query. It gives one row for each [`Candidate`]. The first three columns are about the server:
+///
+/// 1. whether it is read-only;
+/// 2. whether this user may see PostgreSQL's standbys;
+/// 3. a setting with which a crash can lose commits, or `NULL`.
+///
+/// The other four are the candidate's fields. If there is no candidate, PostgreSQL and MySQL give one row whose schema
+/// is `NULL`, and SQLite gives none.
 fn question(dialect: Dialect, table: &Table) -> String {
     let (name, key, read_only) = (table.name, table.key, dialect.is_read_only());
     match dialect {

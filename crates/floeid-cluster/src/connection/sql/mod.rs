@@ -1,13 +1,14 @@
-//! The way to a PostgreSQL, MySQL, MariaDB or SQLite database.
+//! Runs statements on a PostgreSQL, MySQL, MariaDB or SQLite database.
 //!
-//! A [`Database`] is a URL that has been read. A [`Pool`] runs statements on it, over a bounded number of connections,
+//! A [`Database`] is a parsed URL. A [`Pool`] runs statements on that database over a bounded number of connections,
 //! and checks each [`Table`] before it is used.
 //!
-//! A statement travels as plain text, in one request with the settings that it needs. That is one round trip, and it
-//! leaves nothing in the server's session, so a pooler may give the next statement to another session.
+//! A statement is never prepared. It is sent as plain text, in one request with the settings that it needs. That takes
+//! one round trip, and leaves nothing in the server's session. So it also works through a *pooler*: a proxy such as
+//! PgBouncer, which may give each request to another session.
 
 mod connection;
-mod connections;
+mod connector;
 mod creation;
 mod dialect;
 mod failure;
@@ -17,6 +18,8 @@ mod inspection;
 mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(feature = "sqlite")]
+mod sqlite_file;
 mod stragglers;
 mod table;
 mod url;

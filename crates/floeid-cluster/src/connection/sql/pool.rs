@@ -1,4 +1,4 @@
-//! Runs statements over a bounded number of connections, each by a deadline.
+//! Runs statements over a bounded number of connections. Each call has a deadline, and is retried where that is safe.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -8,47 +8,51 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout_at};
 
 use super::connection::{Connection, LOCK_WAIT};
-use super::connections::Connections;
+use super::connector::Connector;
 use super::fork_gate::NoFork;
 use super::{Answer, Cause, Database, Dialect, Failure, Table, creation, inspection, is_true};
 use crate::connection::runtime::no_answer;
 
-/// Between two tries at a statement that found the database busy.
+/// The pause between two attempts at a statement that found the database busy.
 const BUSY_PAUSE: Duration = Duration::from_millis(200);
 
-/// One more connection than `turns` can exist on the server: see [`stragglers`](super::stragglers).
 pub(crate) struct Pool {
     database: Database,
+    /// One permit for each statement that may run at a time. During a stall the server can see one connection more
+    /// than that, which asks about the [`stragglers`](super::stragglers).
     turns: Semaphore,
-    connections: Connections,
+    connector: Connector,
+    /// The warnings that have been logged, so that none is logged twice.
     warnings: Mutex<Vec<String>>,
 }
 
 #[derive(Clone, Copy)]
 enum Request<'a> {
     Read(&'a str),
-    /// The first value of each row says whether the server is read-only.
+    /// A read whose first column says whether the server is read-only.
     ReadFromPrimary(&'a str),
     Write(&'a str),
+    /// Creates the table.
     Create,
-    /// Gives one row if the table exists without its key.
+    /// Only inspects the table. The answer has one empty row if the table exists without its key, and otherwise none.
     FindMissingKey,
 }
 
 impl Pool {
-    /// For one caller, who sets its own pace.
+    /// A pool of one connection, for one caller. It doesn't pause after a failure, which is left to the caller.
     pub(crate) fn single(database: Database) -> Self {
         Self::new(database, 1, Duration::ZERO)
     }
 
-    /// For any number of callers. Together they try a failing server 20 times a second at most.
+    /// A pool of four connections, for any number of callers. It tries to connect to a failing server 20 times a second
+    /// at most.
     pub(crate) fn shared(database: Database) -> Self {
         Self::new(database, 4, Duration::from_millis(50))
     }
 
     fn new(database: Database, turns: usize, reconnect_pause: Duration) -> Self {
-        let connections = Connections::new(reconnect_pause);
-        Self { database, turns: Semaphore::new(turns), connections, warnings: Mutex::default() }
+        let connector = Connector::new(reconnect_pause);
+        Self { database, turns: Semaphore::new(turns), connector, warnings: Mutex::default() }
     }
 
     pub(crate) fn database(&self) -> &Database {
@@ -67,8 +71,10 @@ impl Pool {
         }
     }
 
-    /// Runs a `SELECT` whose first column is [`Dialect::is_read_only`]. A server for which that is true is left at once,
-    /// as a new connection may reach the one that has taken over.
+    /// Runs a `SELECT` whose first column is [`Dialect::is_read_only`]. If that is true the answer isn't used and the
+    /// connection is dropped, since a new connection may reach the new primary.
+    ///
+    /// Unlike [`read`](Self::read), this fails if the table is missing.
     pub(crate) async fn read_from_primary(
         &self,
         table: &Table,
@@ -78,20 +84,23 @@ impl Pool {
         self.run(table, Request::ReadFromPrimary(sql), deadline).await
     }
 
-    /// Runs a statement as a transaction of its own. One that meets a duplicate key has written no rows.
+    /// Runs a statement as a transaction of its own. A duplicate key is no error, and gives an answer with no rows
+    /// written.
     ///
-    /// It may be run twice: see [`Answer::earlier_error`].
+    /// If the connection breaks, the statement is sent again, so it may run twice. See [`Answer::wrote`].
     pub(crate) async fn write(&self, table: &Table, sql: &str, deadline: Instant) -> Result<Answer, Failure> {
         self.run(table, Request::Write(sql), deadline).await
     }
 
-    /// As [`write`](Self::write). The table is created only if it is missing, so a user who may not do that can write.
+    /// As [`write`](Self::write), and creates the table if it is missing. The write is tried first, so that a user who
+    /// may not create tables can use a table that exists.
     pub(crate) async fn insert(&self, table: &Table, sql: &str, deadline: Instant) -> Result<Answer, Failure> {
         match self.write(table, sql, deadline).await {
             Err(failure) if failure.cause == Cause::MissingTable => {}
             outcome => return outcome,
         }
-        // Of racing creators all but one can fail, so a failure counts only if the table is still missing.
+        // When several processes create the table at once, all but one can fail. So a failure to create it is reported
+        // only if the table is still missing afterwards.
         let created = self.run(table, Request::Create, deadline).await;
         match (self.write(table, sql, deadline).await, created) {
             (Err(failure), Err(not_created)) if failure.cause == Cause::MissingTable => Err(not_created),
@@ -109,40 +118,47 @@ impl Pool {
 
     pub(crate) async fn close(&self) {
         let _no_fork = self.keep_forks_off().await;
-        self.connections.close().await;
+        self.connector.close().await;
     }
 
     async fn keep_forks_off(&self) -> Option<NoFork> {
         if self.dialect() == Dialect::Sqlite { Some(NoFork::begin().await) } else { None }
     }
 
+    /// Makes attempts until one succeeds, one fails in a way that a retry can't cure, or the deadline passes.
     async fn run(&self, table: &Table, request: Request<'_>, deadline: Instant) -> Result<Answer, Failure> {
         let start = Instant::now();
-        let (mut earlier_error, mut last_busy) = (None, None);
+        let mut earlier_error = None;
+        let mut last_busy = None;
         let failure = loop {
             let mut was_kept = false;
-            let attempt = timeout_at(deadline.into(), self.attempt(table, request, deadline, &mut was_kept)).await;
-            match attempt {
+            let attempt = self.attempt(table, request, deadline, &mut was_kept);
+            let failure = match timeout_at(deadline.into(), attempt).await {
                 Ok(Ok(answer)) => return Ok(Answer { earlier_error, ..answer }),
-                Ok(Err(failure)) => match failure.cause {
-                    Cause::DuplicateKey => return Ok(Answer { earlier_error, ..Answer::default() }),
-                    // Another try must have time to end by itself, or it would become a straggler.
-                    Cause::Busy if Instant::now() + 2 * BUSY_PAUSE + LOCK_WAIT < deadline => {
-                        last_busy = Some(failure);
-                        sleep(BUSY_PAUSE).await;
-                    }
-                    // A kept connection may have died while idle, or lead to a server that is no longer the primary.
-                    Cause::Broken | Cause::ReadOnly if was_kept && earlier_error.is_none() => {
-                        earlier_error = Some(failure.error.at(self.database.place()));
-                    }
-                    _ => break failure,
-                },
+                Ok(Err(failure)) => failure,
+                // If an earlier attempt found the database busy, its error tells the user more than "no answer".
                 Err(_) => break last_busy.unwrap_or_else(|| Failure { cause: Cause::Other, error: no_answer(start) }),
+            };
+            // The next attempt must be able to wait out a lock before the deadline, or it would become a straggler.
+            let has_time_to_retry = Instant::now() + 2 * BUSY_PAUSE + LOCK_WAIT < deadline;
+            match failure.cause {
+                Cause::DuplicateKey => return Ok(Answer { earlier_error, ..Answer::default() }),
+                Cause::Busy if has_time_to_retry => {
+                    last_busy = Some(failure);
+                    sleep(BUSY_PAUSE).await;
+                }
+                // A connection from an earlier call may have died while it was idle, or its server may have stopped
+                // being the primary. That is worth one retry.
+                Cause::Broken | Cause::ReadOnly if was_kept && earlier_error.is_none() => {
+                    earlier_error = Some(failure.error.at(self.database.place()));
+                }
+                _ => break failure,
             }
         };
         Err(failure.at(self.database.place()))
     }
 
+    /// Sets `was_kept` if the attempt is made on a connection that an earlier call has used.
     async fn attempt(
         &self,
         table: &Table,
@@ -155,20 +171,22 @@ impl Pool {
             return Err(Failure::new(Cause::MissingTable, StoreErrorKind::Unavailable, "there is no such file"));
         }
         let asked = Instant::now();
-        // Given up last, so that a straggler is on record before the next call has its turn.
+        // If this call is cancelled, the turn is dropped after the connection. So the request is known as a straggler
+        // before the next call starts.
         let _turn = self.turns.acquire().await;
         let _no_fork = self.keep_forks_off().await;
-        // Boxed, so that the calls that wait for a turn are small.
+        // This future is large. Boxing it keeps the memory small while thousands of calls wait for a turn.
         Box::pin(async {
-            let mut connection = self.connections.take(&self.database, table, asked, deadline).await?;
+            let mut connection = self.connector.take(&self.database, table, asked, deadline).await?;
             *was_kept = connection.was_used;
             let outcome = self.perform(&mut connection, table, request).await;
-            self.connections.put_back(connection, outcome.as_ref().err());
+            self.connector.put_back(connection, outcome.as_ref().err());
             outcome
         })
         .await
     }
 
+    /// Inspects the table if this connection hasn't yet, and then carries out the request.
     async fn perform(
         &self,
         connection: &mut Connection,
@@ -176,14 +194,17 @@ impl Pool {
         request: Request<'_>,
     ) -> Result<Answer, Failure> {
         let database = &self.database;
-        // A table that is missing is inspected again each time, as another process may create it anywhere.
-        if !connection.inspected.contains(&table.name) || matches!(request, Request::FindMissingKey) {
+        let is_about_key = matches!(request, Request::FindMissingKey);
+        if is_about_key || !connection.has_inspected(table) {
             let findings = inspection::inspect(connection, database, table).await?;
-            connection.inspected.retain(|name| *name != table.name);
-            connection.inspected.extend(findings.exists.then_some(table.name));
-            findings.warning.into_iter().for_each(|warning| self.warn_once(warning));
-            if matches!(request, Request::FindMissingKey) {
-                return Ok(Answer { rows: Vec::from_iter(findings.lacks_key.then(Vec::new)), ..Answer::default() });
+            // A missing table is inspected again at each call, since another process may create it in any schema.
+            connection.set_inspected(table, findings.exists);
+            if let Some(warning) = findings.warning {
+                self.warn_once(warning);
+            }
+            if is_about_key {
+                let rows = if findings.lacks_key { vec![Vec::new()] } else { Vec::new() };
+                return Ok(Answer { rows, ..Answer::default() });
             }
         }
         let outcome = match request {
@@ -192,12 +213,16 @@ impl Pool {
             _ => creation::create(connection, database, table).await.map(|()| Answer::default()),
         };
         if outcome.as_ref().is_err_and(|failure| failure.cause == Cause::MissingTable) {
-            connection.inspected.retain(|name| *name != table.name);
+            connection.set_inspected(table, false);
         }
         if matches!(request, Request::ReadFromPrimary(_)) {
-            let says_so = outcome.as_ref().ok().and_then(|answer| answer.row().first()).map(is_true);
-            // With no row to go by, what the inspection found stands. A standby may just lack the row.
-            connection.is_read_only = says_so.unwrap_or(connection.is_read_only);
+            // An answer with no row doesn't say whether the server is read-only, and a standby may well lack the row
+            // that was asked for. In that case the connection keeps the value that it last learned.
+            if let Ok(answer) = &outcome
+                && let Some(is_read_only) = answer.row().first()
+            {
+                connection.is_read_only = is_true(is_read_only);
+            }
             if connection.is_read_only {
                 return Err(Failure::read_only());
             }

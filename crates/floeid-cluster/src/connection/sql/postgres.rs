@@ -1,7 +1,8 @@
-//! What surrounds each statement on PostgreSQL.
+//! Wraps each statement for PostgreSQL in the settings and checks that it needs.
 //!
-//! The statements of one request are one transaction, and every setting here lasts for that transaction only. So none
-//! can be lost in a pooler, leak to a pooler's other clients, or be undone by a reload of the server's settings.
+//! The statements of one request form one transaction, and every setting here lasts for that transaction only. So no
+//! setting can be lost in a pooler, leak to a pooler's other clients, or be undone by a reload of the server's
+//! settings.
 
 use floeid::store::StoreErrorKind;
 
@@ -9,17 +10,18 @@ use super::connection::{Connection, LOCK_WAIT};
 use super::url::Schema;
 use super::{Answer, Cause, Dialect, Failure, Table, is_true};
 
-/// Under a stricter level, the later of two racing updates would fail where it should wait.
+/// At this level the later of two updates of one row waits for the earlier. At a stricter level it would fail.
 const ISOLATION: &str = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
 
-/// A commit that is acknowledged before it is flushed can be lost in a crash. The one stricter setting is kept.
+/// Turns `synchronous_commit` on, because a commit that is acknowledged before it is flushed can be lost in a crash.
+/// `remote_apply` is stricter still, so it is left as it is.
 const DURABILITY: &str = "set_config('synchronous_commit', \
                           CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, true)";
 
 const NOW: &str = "EXTRACT(EPOCH FROM clock_timestamp())";
 const HAS_SYNCHRONOUS_STANDBY: &str = "current_setting('synchronous_standby_names', true) <> ''";
 
-/// In seconds. A commit that waited longer for a synchronous standby may have been cancelled by an operator.
+/// In seconds. If a commit waited longer for a synchronous standby, an operator may have cancelled that wait.
 const LONGEST_TRUSTED_COMMIT: f64 = 1.0;
 
 pub(super) async fn read(
@@ -32,8 +34,11 @@ pub(super) async fn read(
     Ok(connection.send(table, &request).await?.pop().unwrap_or_default())
 }
 
-/// When a commit's wait for a synchronous standby is cancelled, PostgreSQL reports success, with a warning that sqlx
-/// doesn't pass on. floeid never cancels, but an operator may. So a commit doesn't count if that can have happened.
+/// Runs `sql`, commits, and fails if the commit may not have reached a synchronous standby.
+///
+/// When a commit's wait for such a standby is cancelled, PostgreSQL reports success, with a warning that sqlx doesn't
+/// pass on. floeid never cancels, but an operator may. So on a server that is set to have such a standby, a commit
+/// counts only if it was quick and some standby is connected.
 pub(super) async fn write(
     connection: &mut Connection,
     schema: &Schema,
@@ -41,7 +46,9 @@ pub(super) async fn write(
     sql: &str,
 ) -> Result<Answer, Failure> {
     let no_standby = if connection.sees_standbys { "NOT EXISTS (SELECT 1 FROM pg_stat_replication)" } else { "false" };
-    // BEGIN comes late, and takes in what stands before it. An error in `sql` thus leaves no open transaction behind.
+    // The explicit COMMIT lets the same request read the clock before and after the commit. A BEGIN in the middle of a
+    // request includes the statements before it. If BEGIN came first, an error in `sql` would leave the transaction
+    // open.
     let request = format!(
         "{ISOLATION}; SELECT {}, {DURABILITY}; {sql}; SELECT {NOW}; BEGIN; COMMIT; \
          SELECT {NOW}, {HAS_SYNCHRONOUS_STANDBY}, {no_standby}",
@@ -52,8 +59,9 @@ pub(super) async fn write(
         && let ([Some(before)], [Some(after), has_synchronous_standby, no_standby]) = (before.row(), after.row())
         && let (Ok(before), Ok(after)) = (before.parse::<f64>(), after.parse::<f64>())
     {
-        let is_doubtful = is_true(no_standby) || after - before > LONGEST_TRUSTED_COMMIT;
-        if !(is_true(has_synchronous_standby) && is_doubtful) {
+        let was_slow = after - before > LONGEST_TRUSTED_COMMIT;
+        let may_be_cancelled = is_true(has_synchronous_standby) && (is_true(no_standby) || was_slow);
+        if !may_be_cancelled {
             return Ok(std::mem::take(answer));
         }
     }
@@ -61,6 +69,7 @@ pub(super) async fn write(
     Err(Failure::new(Cause::Other, StoreErrorKind::Unavailable, message))
 }
 
+/// The calls of `set_config` that both reads and writes need.
 fn settings(schema: &Schema) -> String {
     let lock_wait = format!("set_config('lock_timeout', '{}', true)", LOCK_WAIT.as_millis());
     match &schema.search_path {

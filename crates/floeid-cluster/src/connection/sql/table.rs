@@ -1,4 +1,4 @@
-//! A table that floeid keeps its state in.
+//! Describes a table that floeid uses, so that the pool can inspect it, create it and name it in errors.
 
 use super::Dialect;
 
@@ -8,8 +8,8 @@ pub(crate) struct Table {
     pub(crate) key: &'static str,
     /// Whether the table is refused without that key.
     pub(crate) needs_key: bool,
-    /// The `CREATE TABLE IF NOT EXISTS` statement; `None` for a table that floeid never creates.
+    /// Writes the `CREATE TABLE IF NOT EXISTS` statement; `None` for a table that floeid never creates.
     pub(crate) definition: Option<fn(Dialect) -> String>,
-    /// What an operator must do before the table is replaced, so that no ID repeats.
+    /// Advice for errors: what an operator must do before the table is replaced, so that no ID repeats.
     pub(crate) before_replacing: &'static str,
 }

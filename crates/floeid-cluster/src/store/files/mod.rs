@@ -1,4 +1,4 @@
-//! From a path or a `file:` URL to the engine's [`FileStore`].
+//! Opens the engine's [`FileStore`] at a path or a `file:` URL.
 //!
 //! A mistyped URL must not become a folder: each host would then have leases of its own, and their IDs would collide.
 
@@ -11,17 +11,23 @@ use floeid::store::StoreError;
 use super::FORMS;
 use crate::connection::scheme::unusable;
 
-/// A name that ends in a dot and one of these is taken for a host. One like `ids.d` may well be a folder.
+/// A name that ends in a dot and one of these is taken for a host. A dot alone isn't enough: `ids.d` may be a folder.
 const DOMAINS: [&str; 12] =
     ["cloud", "com", "corp", "example", "internal", "io", "lan", "local", "localdomain", "net", "org", "svc"];
 
+/// For text with no scheme. It is refused if it looks like a mistyped URL.
 pub(super) fn at_bare_path(path: &str) -> Result<FileStore, StoreError> {
     if path.is_empty() {
         return Err(unusable(format_args!("it is empty. {FORMS}")));
     }
     let first = path.split('/').next().unwrap_or_default();
+    // As in `postgres//db/shop`.
     let lacks_colon = path[first.len()..].starts_with("//") && first.starts_with(char::is_alphabetic);
-    if lacks_colon || path.contains("://") || first.contains('=') || path.starts_with(['$', '"', '\'']) {
+    // As in `Server=db;Database=shop`.
+    let is_list_of_settings = first.contains('=');
+    // A variable that no shell expanded, or quotes that no shell removed.
+    let is_meant_for_a_shell = path.starts_with(['$', '"', '\'']);
+    if lacks_colon || path.contains("://") || is_list_of_settings || is_meant_for_a_shell {
         return Err(unusable(format_args!("it is neither a URL nor a plain path. {FORMS}")));
     }
     if first.split(',').any(is_host) && !Path::new(path).is_dir() {
@@ -44,7 +50,7 @@ pub(super) fn at_url(rest: &str) -> Result<FileStore, StoreError> {
 }
 
 fn at_path(path: &str) -> Result<FileStore, StoreError> {
-    // It would be a different folder for each working directory.
+    // Nothing expands `~` here, so it would become a folder of that name in each working directory.
     if path == "~" || path.starts_with("~/") {
         return Err(unusable("only a shell knows `~`; give the folder's full path"));
     }
@@ -61,8 +67,10 @@ fn at_path(path: &str) -> Result<FileStore, StoreError> {
     Ok(FileStore::new(path))
 }
 
+/// Whether `name` is far more likely to be a host, or `user@host`, than a folder.
 fn is_host(name: &str) -> bool {
     let name = name.trim().to_ascii_lowercase();
     let has_domain = name.rsplit_once('.').is_some_and(|(host, domain)| !host.is_empty() && DOMAINS.contains(&domain));
-    has_domain || name == "localhost" || name.parse::<Ipv4Addr>().is_ok() || name.find('@').is_some_and(|at| at > 0)
+    let has_user = name.find('@').is_some_and(|at| at > 0);
+    has_domain || has_user || name == "localhost" || name.parse::<Ipv4Addr>().is_ok()
 }

@@ -1,4 +1,4 @@
-//! Requests for Lease objects, and what the API server's refusals mean.
+//! Sends requests about Lease objects to the API server, and turns its refusals into errors.
 
 use std::time::{Duration, SystemTime};
 
@@ -10,18 +10,21 @@ use kube::{Client, Resource};
 use serde::de::DeserializeOwned;
 use tokio::task::JoinHandle;
 
-use super::cluster::{Cluster, Place, without_secrets};
+use super::credentials::{Place, without_secrets};
+use super::url::Cluster;
 
-/// How long to pause when the server asks for fewer requests. It names a second itself.
+/// How long to pause after "429 Too Many Requests". The API server itself usually suggests one second.
 const BUSY_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy)]
 enum Call<'a> {
+    /// Gets the object with this name.
     Get(&'a str),
-    /// With a label selector.
+    /// Lists the objects that match this label selector.
     List(&'a str),
     Create(&'a Lease),
     Update(&'a Lease),
+    /// Asks whether the server has finished starting.
     Readiness,
 }
 
@@ -35,9 +38,10 @@ struct Answer {
 pub(super) struct Api {
     cluster: Cluster,
     client: Option<Client>,
-    /// A client that is being made. It outlasts a call that runs out of time, or a slow login could never finish.
+    /// A client that is still being made. It is kept when a call runs out of time, so that a login which takes longer
+    /// than one call can still finish.
     next_client: Option<JoinHandle<Result<(Client, Place), StoreError>>>,
-    /// Where the first call went. A store never moves, whatever becomes of its kubeconfig.
+    /// Where the first call went. If the kubeconfig later leads elsewhere, calls fail, as that is another store.
     pub(super) place: Option<Place>,
 }
 
@@ -54,7 +58,8 @@ impl Api {
     }
 
     pub(super) async fn list(&mut self, selector: &str) -> Result<Vec<Lease>, StoreError> {
-        Ok(self.send(Call::List(selector)).await?.value::<ObjectList<Lease>>("list")?.items)
+        let answer = self.send(Call::List(selector)).await?;
+        Ok(answer.value::<ObjectList<Lease>>("list")?.items)
     }
 
     /// False if the object exists already.
@@ -63,24 +68,29 @@ impl Api {
         if answer.status == 409 { Ok(false) } else { answer.value::<Lease>("create").map(|_| true) }
     }
 
-    /// False if the object has changed or gone since `lease` was read. That needs its `uid` as well as its
-    /// `resourceVersion`: without one, the server would bring a deleted Lease back.
+    /// False if the object has changed or gone since `lease` was read.
+    ///
+    /// `lease` must still have the `uid` and `resourceVersion` that it was read with. Without the `uid`, the server
+    /// would create a deleted Lease again.
     pub(super) async fn update(&mut self, lease: &Lease) -> Result<bool, StoreError> {
         let answer = self.send(Call::Update(lease)).await?;
         let is_refused = answer.status == 409 || answer.lacks("leases");
         if is_refused { Ok(false) } else { answer.value::<Lease>("update").map(|_| true) }
     }
 
-    /// Repeats only what is known not to have been carried out, and reads.
+    /// Sends the request, and repeats it where that may help. A write is repeated only after the server has refused
+    /// it, since a write that got no answer may have been made.
     async fn send(&mut self, call: Call<'_>) -> Result<Answer, StoreError> {
         let mut is_known_ready = false;
         loop {
             let was_kept = self.client.is_some();
             match self.send_once(call).await {
-                // The token has been rotated, and the client would go on with the old one for up to a minute.
+                // The token may have been rotated. A new client reads it at once; the old one would take up to a
+                // minute.
                 Ok(answer) if answer.status == 401 && was_kept => self.client = None,
                 Ok(answer) if answer.status == 429 => tokio::time::sleep(BUSY_PAUSE).await,
-                // A server that has just started forbids everything, until it has read its Roles.
+                // A server that has just started forbids everything until it has read its Roles. So a refusal counts
+                // only if it comes after the server has said that it is ready.
                 Ok(answer) if answer.status == 403 && !is_known_ready => {
                     is_known_ready = self.send_once(Call::Readiness).await?.status == 200;
                     if !is_known_ready {
@@ -91,7 +101,8 @@ impl Api {
                 Err(error) => {
                     // The connection may have died while it was idle, or the server may have a new certificate.
                     self.client = None;
-                    if !was_kept || matches!(call, Call::Create(_) | Call::Update(_)) {
+                    let is_write = matches!(call, Call::Create(_) | Call::Update(_));
+                    if is_write || !was_kept {
                         return Err(error);
                     }
                 }
@@ -109,17 +120,21 @@ impl Api {
             Call::List(selector) => leases.list(&ListParams::default().labels(selector)),
             Call::Create(lease) => leases.create(&PostParams::default(), json(lease)?),
             Call::Update(lease) => {
-                leases.replace(lease.metadata.name.as_deref().unwrap_or_default(), &PostParams::default(), json(lease)?)
+                let name = lease.metadata.name.as_deref().unwrap_or_default();
+                leases.replace(name, &PostParams::default(), json(lease)?)
             }
         };
-        // Not through `kube::Api`, which hides the answer's date.
-        let (head, body) =
-            client.send(request.map_err(garbled)?.map(Into::into)).await.map_err(without_secrets)?.into_parts();
-        let date = head.headers.get("date").and_then(|date| httpdate::parse_http_date(date.to_str().ok()?).ok());
+        let request = request.map_err(garbled)?.map(Into::into);
+        // `kube::Api` would be simpler, but it hides the header `Date`, which is this store's clock.
+        let response = client.send(request).await.map_err(without_secrets)?;
+        let (head, body) = response.into_parts();
+        let date = head.headers.get("date").and_then(|date| date.to_str().ok());
+        let date = date.and_then(|date| httpdate::parse_http_date(date).ok());
         let body = body.collect_bytes().await.map_err(without_secrets)?.into();
         Ok(Answer { status: head.status.as_u16(), date, body, is_from_unready_server: false })
     }
 
+    /// The client, which is made if there is none, and the namespace to use.
     async fn client(&mut self) -> Result<(Client, String), StoreError> {
         if let (Some(client), Some(place)) = (&self.client, &self.place) {
             return Ok((client.clone(), place.namespace.clone()));
@@ -127,14 +142,16 @@ impl Api {
         let made = self.next_client.get_or_insert_with(|| self.cluster.start_client()).await;
         self.next_client = None;
         let (client, place) = made.map_err(garbled)??;
-        if *self.place.get_or_insert_with(|| place.clone()) != place {
+        let first_place = self.place.get_or_insert_with(|| place.clone());
+        if *first_place != place {
             let message = format!(
                 "the kubeconfig now leads to namespace {} at {}, which has other leases. Name a context in the URL",
                 place.namespace, place.server
             );
             return Err(StoreError::new(StoreErrorKind::InvalidInput, message));
         }
-        Ok((self.client.insert(client).clone(), place.namespace))
+        self.client = Some(client.clone());
+        Ok((client, place.namespace))
     }
 }
 
@@ -143,12 +160,14 @@ impl Answer {
         serde_json::from_slice(&self.body).ok()
     }
 
-    /// Whether an object of this kind doesn't exist. A 404 from some other web server doesn't say so.
+    /// Whether the API server says that an object of this kind doesn't exist. The status 404 alone isn't enough: it
+    /// could come from some other web server, and a record would then be taken for absent.
     fn lacks(&self, kind: &str) -> bool {
         self.status == 404
             && self.refusal().and_then(|status| status.details).is_some_and(|details| details.kind == kind)
     }
 
+    /// The body of a success, or the error for a refusal. `verb` is the right that the request needed.
     fn value<T: DeserializeOwned>(&self, verb: &str) -> Result<T, StoreError> {
         use StoreErrorKind::{Denied, InvalidInput, Unavailable};
 

@@ -1,9 +1,13 @@
-//! Leases in Kubernetes' Lease objects.
+//! The store that keeps its records in Kubernetes' Lease objects.
+//!
+//! "Lease" with a capital is Kubernetes' kind of object. floeid uses it only as a place for one line of text, and none
+//! of its fields for times.
 
 mod api;
-mod cluster;
+mod credentials;
 mod names;
 mod objects;
+mod url;
 
 use std::fmt;
 use std::time::Instant;
@@ -13,8 +17,9 @@ use tokio::sync::Mutex;
 use tokio::time::timeout_at;
 
 use self::api::Api;
-use self::cluster::{Cluster, Place};
+use self::credentials::Place;
 use self::objects::Objects;
+use self::url::Cluster;
 use crate::connection::runtime::{OnDemand, no_answer};
 
 /// Keeps leases in the Lease objects of one Kubernetes namespace, named `floeid.<service>.<node>`.
@@ -31,7 +36,7 @@ use crate::connection::runtime::{OnDemand, no_answer};
 /// ```
 pub struct KubernetesStore {
     cluster: Cluster,
-    /// Kept here too, so that a forked child stays in the same place.
+    /// A copy of [`Api::place`]. A forked child makes a new `Api`, which must keep to the same server and namespace.
     place: Option<Place>,
     api: OnDemand<Mutex<Api>>,
 }
@@ -44,7 +49,8 @@ impl KubernetesStore {
     ///
     /// # Errors
     ///
-    /// The URL is malformed.
+    /// [`InvalidInput`](floeid::store::StoreErrorKind::InvalidInput) if the URL has another scheme, a namespace that
+    /// Kubernetes doesn't allow, or any other parameter. Missing credentials show only at the first use.
     pub fn new(url: &str) -> Result<Self, StoreError> {
         Ok(Self { cluster: Cluster::parse(url)?, place: None, api: OnDemand::new() })
     }
@@ -55,7 +61,8 @@ impl KubernetesStore {
         deadline: Instant,
         operation: impl AsyncFnOnce(&mut Objects<'_>) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let (start, known_place) = (Instant::now(), self.place.clone());
+        let start = Instant::now();
+        let known_place = self.place.clone();
         let new_api = || Mutex::new(Api::new(self.cluster.clone(), known_place));
         let outcome = self.api.run(new_api, async |api| {
             let mut api = api.lock().await;

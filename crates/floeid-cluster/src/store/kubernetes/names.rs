@@ -1,16 +1,19 @@
 //! The names of a service's Lease objects. Stored objects have them, so these rules must never change.
 //!
-//! A service's name may have `_`, `..` or a `-` at its end, and 64 characters. An object's name may have none of the
-//! first three, and a label only 63 characters.
+//! Kubernetes refuses some of what a service's name may have: an underscore, two dots in a row, a hyphen at the end,
+//! and in a label more than 63 characters. So underscores and dots become hyphens, and hyphens at the end are dropped.
+//! If that changes the name, a code is added that tells the original: one letter for each hyphen (`h`), underscore
+//! (`u`) and dot (`d`). Node 7 of `my_shop.eu` is thus `floeid.my-shop-eu.ud.7`.
 
 use floeid::store::Service;
 
 const LONGEST_LABEL: usize = 63;
 
 pub(super) struct Names {
-    /// What the name of each of the service's objects starts with. No two services have the same.
+    /// What the name of each of the service's objects starts with. No two services have the same stem.
     stem: String,
-    /// Narrows a listing. Services with similar names can share it.
+    /// The label by which the service's objects are listed. Services with similar names can have the same label, so a
+    /// listing is also filtered by [`node_of`](Self::node_of).
     pub(super) label: String,
 }
 
@@ -21,22 +24,31 @@ impl Names {
         let readable = hyphenated.trim_end_matches('-');
         let mut stem = format!("floeid.{readable}.");
         if readable != name {
-            // One letter for each hyphen, underscore and dot says what the name really was.
-            let letter = |mark| [('-', 'h'), ('_', 'u'), ('.', 'd')].into_iter().find(|pair| pair.0 == mark);
-            stem.extend(name.chars().filter_map(letter).map(|pair| pair.1).chain(['.']));
+            stem.extend(name.chars().filter_map(code_letter));
+            stem.push('.');
         }
-        let label = readable.get(..LONGEST_LABEL).unwrap_or(readable).trim_end_matches('-').to_owned();
+        let shortened = readable.get(..LONGEST_LABEL).unwrap_or(readable);
+        let label = shortened.trim_end_matches('-').to_owned();
         Self { stem, label }
     }
 
-    /// `what` is a node, `layout` or `note`.
+    /// The name of one object. `what` is a node's number, `layout` or `note`.
     pub(super) fn object(&self, what: impl std::fmt::Display) -> String {
         format!("{}{what}", self.stem)
     }
 
-    /// The node that this object is the record of, if it is one of this service's.
+    /// The node whose record has this name. `None` for the layout, the note, and every object of another service.
     pub(super) fn node_of(&self, object: &str) -> Option<u64> {
         object.strip_prefix(&self.stem)?.parse().ok()
+    }
+}
+
+fn code_letter(character: char) -> Option<char> {
+    match character {
+        '-' => Some('h'),
+        '_' => Some('u'),
+        '.' => Some('d'),
+        _ => None,
     }
 }
 
@@ -60,6 +72,7 @@ mod tests {
 
     #[test]
     fn no_service_takes_an_object_of_another_for_its_own() {
+        // Every way to put four of these six pieces after `a`.
         let endings = (0..6u32.pow(4))
             .map(|number| [1, 6, 36, 216].map(|unit| ["", "-", "_", ".", "u", "1"][(number / unit % 6) as usize]));
         let services = HashSet::<String>::from_iter(endings.map(|ending| format!("a{}", ending.concat())));

@@ -1,4 +1,4 @@
-//! One service's Lease objects. Each holds one text in an annotation: a record, the layout or the note.
+//! Reads and writes one service's Lease objects. Each holds a record, the layout or the note in an annotation.
 
 use std::time::SystemTime;
 
@@ -37,17 +37,25 @@ impl<'a> Objects<'a> {
 
     pub(super) async fn pinned_layout(&mut self) -> Result<Option<String>, StoreError> {
         let name = self.names.object("layout");
+        let (lease, _) = self.api.get(&name).await?;
+        let Some(lease) = lease else { return Ok(None) };
         let missing = || damage::layout("its annotation is missing").at(format_args!("Lease {name}"));
-        self.api.get(&name).await?.0.map(|lease| text(&lease).map(str::to_owned).ok_or_else(missing)).transpose()
+        Ok(Some(text(&lease).ok_or_else(missing)?.to_owned()))
     }
 
     pub(super) async fn list(&mut self) -> Result<Vec<Record>, StoreError> {
         let leases = self.api.list(&format!("{SERVICE_LABEL}={}", self.names.label)).await?;
-        leases.iter().filter_map(|lease| Some(self.record(self.names.node_of(&lease.name_any())?, lease))).collect()
+        let mut records = Vec::new();
+        for lease in &leases {
+            if let Some(node) = self.names.node_of(&lease.name_any()) {
+                records.push(self.record(node, lease)?);
+            }
+        }
+        Ok(records)
     }
 
     pub(super) async fn read(&mut self, node: u64) -> Result<Option<Record>, StoreError> {
-        let lease = self.api.get(&self.names.object(node)).await?.0;
+        let (lease, _) = self.api.get(&self.names.object(node)).await?;
         lease.map(|lease| self.record(node, &lease)).transpose()
     }
 
@@ -56,8 +64,9 @@ impl<'a> Objects<'a> {
         expected: Option<&Record>,
         new: &Record,
     ) -> Result<bool, StoreError> {
-        let (node, name) = (new.node(), self.names.object(new.node()));
-        // For `kubectl get leases` only.
+        let node = new.node();
+        let name = self.names.object(node);
+        // `kubectl get leases` shows this to operators. floeid never reads it.
         let holder = new.holder().map(|holder| format!("{}_{}", holder.host(), holder.pid()));
         let Some(expected) = expected else { return self.create(&name, &new.to_string(), holder).await };
         let is_expected = |objects: &Self, lease: &Lease| {
@@ -71,13 +80,18 @@ impl<'a> Objects<'a> {
         let name = self.names.object("note");
         let (lease, date) = self.api.get(&name).await?;
         let missing = || damage::note("its annotation is missing").at(format_args!("Lease {name}"));
-        let note = lease.as_ref().map(|lease| text(lease).map(str::to_owned).ok_or_else(missing)).transpose()?;
+        let note = match &lease {
+            Some(lease) => Some(text(lease).ok_or_else(missing)?.to_owned()),
+            None => None,
+        };
         let date = date.and_then(|date| date.duration_since(SystemTime::UNIX_EPOCH).ok());
         let undated = || StoreError::new(StoreErrorKind::Unavailable, "the answer has no date. Check the proxy");
-        // The date has whole seconds. Take the latest time that it can stand for: that makes a period of caution
-        // longer, and makes a holder doubt its lease sooner.
-        let checkup = Checkup::new(Some(date.ok_or_else(undated)?.as_secs() * 1000 + 999)).with_note(note);
-        // A backup tool restores objects by creating them, which gives each a new `uid`.
+        // The date has whole seconds. Take the latest time that it can stand for, which errs on the safe side: it makes
+        // a period of caution longer, and makes a holder doubt its lease sooner.
+        let clock_millis = date.ok_or_else(undated)?.as_secs() * 1000 + 999;
+        let checkup = Checkup::new(Some(clock_millis)).with_note(note);
+        // The `uid` of the note's object is the incarnation. A backup tool restores objects by creating them, which
+        // gives each a new `uid`.
         Ok(match lease.and_then(|lease| lease.uid()) {
             Some(uid) => checkup.with_incarnation(uid),
             None => checkup,
@@ -92,6 +106,7 @@ impl<'a> Objects<'a> {
         }
     }
 
+    /// False if the object exists already.
     async fn create(&mut self, name: &str, text: &str, holder: Option<String>) -> Result<bool, StoreError> {
         let mut lease = Lease::default();
         lease.metadata.name = Some(name.to_owned());
@@ -99,6 +114,7 @@ impl<'a> Objects<'a> {
         self.api.create(&lease).await
     }
 
+    /// Writes `text` to the object. False if the object is missing, or `is_expected` is false for it.
     async fn replace(
         &mut self,
         name: &str,
@@ -106,7 +122,8 @@ impl<'a> Objects<'a> {
         text: &str,
         holder: Option<String>,
     ) -> Result<bool, StoreError> {
-        // An update also fails if somebody has only added a label, so each failure is followed by another look.
+        // An update fails after any change to the object, even if somebody has only added a label. So after a failed
+        // update the object is read and compared again.
         while let Some(mut lease) = self.api.get(name).await?.0 {
             if !is_expected(self, &lease)? {
                 break;
@@ -119,7 +136,8 @@ impl<'a> Objects<'a> {
         Ok(false)
     }
 
-    /// It sets no `renewTime`, so that no tool that tidies up expired Leases takes a record for one.
+    /// Sets floeid's label, annotation and spec. The spec has no `renewTime`, so that a tool which deletes expired
+    /// Leases leaves the object alone.
     fn fill(&self, lease: &mut Lease, text: &str, holder_identity: Option<String>) {
         lease.labels_mut().insert(SERVICE_LABEL.to_owned(), self.names.label.clone());
         lease.annotations_mut().insert(ANNOTATION.to_owned(), text.to_owned());

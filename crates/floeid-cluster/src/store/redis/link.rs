@@ -9,10 +9,11 @@ use tokio::sync::Mutex;
 use tokio::time::timeout_at;
 
 use super::profile::Profile;
-use super::url::Server;
+use super::server::Server;
 use crate::connection::runtime::no_answer;
 use crate::connection::scheme::ONE_REDIS_PRIMARY;
 
+/// The keys and commands that the store needs, as `ACL SETUSER` takes them.
 const RIGHTS: &str = "~floeid:* +eval +hget +hgetall +hset +hsetnx +info +select +time";
 
 pub(super) struct Connection {
@@ -22,12 +23,14 @@ pub(super) struct Connection {
 
 /// Why an operation failed.
 pub(super) enum Fault {
-    /// A new connection may do better. A write that was under way may have been made.
+    /// The connection is of no more use, but a new one may work. A write that was under way may have been made.
     Lost(StoreError),
+    /// Any other error. A new connection wouldn't help.
     Refused(StoreError),
 }
 
-/// Whoever uses the connection takes it out first, so a call that fails or runs out of time leaves none behind.
+/// The connection between calls. A call takes it out, and puts it back only after a success. So after a call that
+/// failed or ran out of time, the next call connects afresh.
 #[derive(Default)]
 pub(super) struct Link(Mutex<Option<Connection>>);
 
@@ -65,16 +68,17 @@ impl Link {
 async fn connect(server: &Server) -> Result<Connection, StoreError> {
     // The call's deadline is the only limit.
     let settings = AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
-    let mut redis = server.client()?.get_multiplexed_async_connection_with_config(&settings).await.map_err(explain)?;
-    let profile = Profile::of(&redis::cmd("INFO").query_async(&mut redis).await.map_err(explain)?)?;
-    Ok(Connection { redis, profile })
+    let client = server.client()?;
+    let mut redis = client.get_multiplexed_async_connection_with_config(&settings).await.map_err(explain)?;
+    let info = redis::cmd("INFO").query_async(&mut redis).await.map_err(explain)?;
+    Ok(Connection { redis, profile: Profile::of(&info)? })
 }
 
 impl From<RedisError> for Fault {
     fn from(error: RedisError) -> Self {
-        // A primary that was demoted answers READONLY, and its address may lead to the new one by now.
-        let is_lost = error.is_io_error() || error.to_string().contains("READONLY") || error.code() == Some("READONLY");
-        if is_lost { Self::Lost(explain(error)) } else { Self::Refused(explain(error)) }
+        // A primary that was demoted answers READONLY, and its address may lead to the new primary by now.
+        let is_demoted = error.code() == Some("READONLY") || error.to_string().contains("READONLY");
+        if error.is_io_error() || is_demoted { Self::Lost(explain(error)) } else { Self::Refused(explain(error)) }
     }
 }
 
@@ -84,10 +88,11 @@ impl From<StoreError> for Fault {
     }
 }
 
+/// Gives the client's error a kind, and adds advice to its message.
 fn explain(error: RedisError) -> StoreError {
     use StoreErrorKind::{Denied, InvalidInput, Unavailable};
 
-    // A pipeline's error holds the server's own only in its text.
+    // When a command in a pipeline fails, the server's error code shows only in the message, so that is searched too.
     let text = format!("{} {error}", error.code().unwrap_or_default());
     let says = |words: &[&str]| words.iter().any(|word| text.contains(word));
     let (kind, cure) = if error.kind() == ErrorKind::AuthenticationFailed || says(&["NOAUTH", "WRONGPASS"]) {

@@ -1,10 +1,12 @@
-//! Leases in Redis or Valkey: one hash for each service.
+//! The store that keeps its records in Redis or Valkey, in one hash for each service.
 //!
-//! The layout, the note and the records are fields of one key, so that nothing can take the records and leave the note.
-//! A service that has lost its records therefore looks empty, and the engine waits for its holders' leases to end.
+//! The layout, the note and the records are fields of one key, so Redis can't lose the records and keep the note. A
+//! service that has lost its records therefore has no note either. The engine notices that, and waits until the leases
+//! of any forgotten holders have ended.
 
 mod link;
 mod profile;
+mod server;
 mod url;
 
 use std::collections::HashMap;
@@ -15,14 +17,15 @@ use floeid::store::{Checkup, Record, Service, Store, StoreError, StoreErrorKind}
 use redis::InfoDict;
 
 use self::link::{Connection, Fault, Link};
-use self::url::Server;
+use self::server::Server;
 use super::{damage, record_text};
 use crate::connection::runtime::OnDemand;
 
 const LAYOUT: &str = "layout";
 const NOTE: &str = "note";
 
-/// Sets a field to a new value, if it is `absent`, `equal` to the expected text, or `starts` with it.
+/// A Lua script, which Redis runs atomically. It sets a field of the hash if the old value is as [`Expected`], and
+/// returns 1 if it did. In Lua a missing field reads as `false`, which is what the test `absent` compares it with.
 const COMPARE_AND_SET: &str = "
     local field, new, test, expected = unpack(ARGV)
     local old = redis.call('HGET', KEYS[1], field)
@@ -31,10 +34,19 @@ const COMPARE_AND_SET: &str = "
     redis.call('HSET', KEYS[1], field, new)
     return 1";
 
+/// What a field must hold for a write to be made.
+#[derive(Clone, Copy)]
+enum Expected<'a> {
+    Absent,
+    Equal(&'a str),
+    StartsWith(&'a str),
+}
+
 /// Keeps leases in Redis 7 or Valkey, in the hash `floeid:<service>`.
 ///
-/// Redis can forget, so the first claim of a service that it doesn't know waits for one lease and 2 s, and so do claims
-/// after a restart. The hosts' clocks must be within a second of the server's.
+/// Redis can lose everything, so a service that looks new may have running holders. The first claim of a service
+/// therefore waits for the length of one lease plus 2 s, and so do claims after a restart of the server. The hosts'
+/// clocks must be within a second of the server's.
 ///
 /// ```no_run
 /// use floeid::Generator;
@@ -55,7 +67,8 @@ impl RedisStore {
     ///
     /// # Errors
     ///
-    /// The URL is malformed, has several hosts, or has a parameter that can't be honoured.
+    /// [`InvalidInput`](StoreErrorKind::InvalidInput) if the URL is malformed, has several hosts, or has a parameter
+    /// that can't be honoured.
     pub fn new(url: &str) -> Result<Self, StoreError> {
         Ok(Self { server: Server::parse(url)?, link: OnDemand::new() })
     }
@@ -70,10 +83,23 @@ impl RedisStore {
         outcome.map_err(|error| error.at(&server.place))
     }
 
-    /// Runs [`COMPARE_AND_SET`] with these arguments.
-    fn write(&mut self, service: &Service, arguments: [&str; 4], deadline: Instant) -> Result<bool, StoreError> {
+    /// Sets `field` to `new` if it is as expected, and returns whether it did.
+    fn write(
+        &mut self,
+        service: &Service,
+        field: &str,
+        expected: Expected<'_>,
+        new: &str,
+        deadline: Instant,
+    ) -> Result<bool, StoreError> {
+        let (test, expected) = match expected {
+            Expected::Absent => ("absent", ""),
+            Expected::Equal(text) => ("equal", text),
+            Expected::StartsWith(text) => ("starts", text),
+        };
         let mut script = redis::cmd("EVAL");
-        script.arg(COMPARE_AND_SET).arg(1).arg(key(service)).arg(&arguments[..]);
+        script.arg(COMPARE_AND_SET).arg(1).arg(key(service));
+        script.arg(field).arg(new).arg(test).arg(expected);
         let mut attempts = 0;
         let is_written: bool = self.run(deadline, async |connection| {
             attempts += 1;
@@ -87,13 +113,16 @@ impl RedisStore {
         Ok(is_written)
     }
 
-    /// No holder would put a reservation back, so generators would take its nodes after the next restart.
+    /// Refuses to reserve a node on a server that would forget that at a restart. A holder writes its lost record
+    /// again, but nobody does that for a reserved node, so a generator could then claim it.
     fn check_that_reservations_last(&mut self, deadline: Instant) -> Result<(), StoreError> {
         self.run(deadline, async |connection| {
+            if connection.profile.is_append_only {
+                return Ok(());
+            }
             let message = "this server would forget a reservation at its next restart, and IDs could then repeat. Turn \
                            on appendonly, or keep every generator off these nodes with its range (--nodes)";
-            let refusal = || StoreError::new(StoreErrorKind::InvalidInput, message).into();
-            connection.profile.has_log.then_some(()).ok_or_else(refusal)
+            Err(Fault::Refused(StoreError::new(StoreErrorKind::InvalidInput, message)))
         })
     }
 }
@@ -104,9 +133,11 @@ impl Store for RedisStore {
         request.hset_nx(key(service), LAYOUT, layout).ignore().hget(key(service), LAYOUT);
         self.run(deadline, async |connection| {
             let (stored,): (Option<Vec<u8>>,) = request.query_async(&mut connection.redis).await?;
-            let emptied = || StoreError::new(StoreErrorKind::Unavailable, "the server was emptied just now");
-            let text = String::from_utf8(stored.ok_or_else(|| Fault::Lost(emptied()))?);
-            Ok(text.map_err(|_| damage::layout("it isn't text").at(key(service)))?)
+            let Some(stored) = stored else {
+                let message = "the server was emptied just now";
+                return Err(Fault::Lost(StoreError::new(StoreErrorKind::Unavailable, message)));
+            };
+            Ok(String::from_utf8(stored).map_err(|_| damage::layout("it isn't text").at(key(service)))?)
         })
     }
 
@@ -122,9 +153,14 @@ impl Store for RedisStore {
         self.run(deadline, async |connection| {
             let fields: HashMap<Vec<u8>, Vec<u8>> =
                 redis::Cmd::hgetall(key(service)).query_async(&mut connection.redis).await?;
-            let node_of = |field: &[u8]| str::from_utf8(field).ok()?.parse().ok();
-            let records = fields.iter().filter_map(|(field, text)| Some(record(service, node_of(field)?, text)));
-            Ok(records.collect::<Result<_, _>>()?)
+            let mut records = Vec::new();
+            for (field, text) in &fields {
+                // The fields whose names aren't numbers hold the layout and the note.
+                if let Ok(node) = String::from_utf8_lossy(field).parse() {
+                    records.push(record(service, node, text)?);
+                }
+            }
+            Ok(records)
         })
     }
 
@@ -145,11 +181,13 @@ impl Store for RedisStore {
         if new.reserved_for().is_some() {
             self.check_that_reservations_last(deadline)?;
         }
-        // A record's text has its version and token just before this field.
-        let old = expected.map(Record::to_string).unwrap_or_default();
-        let start = old.split_inclusive(" reserved_until=").next().unwrap_or_default();
-        let test = if expected.is_some() { "starts" } else { "absent" };
-        self.write(service, [&new.node().to_string(), &new.to_string(), test, start], deadline)
+        let old = expected.map(Record::to_string);
+        let expected = match &old {
+            // Only the version and the token must match. In a record's text they come before `reserved_until`.
+            Some(old) => Expected::StartsWith(old.split_inclusive(" reserved_until=").next().unwrap_or_default()),
+            None => Expected::Absent,
+        };
+        self.write(service, &new.node().to_string(), expected, &new.to_string(), deadline)
     }
 
     fn clock_millis(&mut self, service: &Service, deadline: Instant) -> Result<Option<u64>, StoreError> {
@@ -157,20 +195,22 @@ impl Store for RedisStore {
     }
 
     fn checkup(&mut self, service: &Service, deadline: Instant) -> Result<Checkup, StoreError> {
-        // The server says who it is last, so that its answer covers the note too.
+        // The incarnation is read last. If the server changed before the note was read, the incarnation then shows it.
         let mut request = redis::pipe();
         request.hget(key(service), NOTE).cmd("TIME").cmd("INFO").arg("server").cmd("INFO").arg("replication");
         self.run(deadline, async |Connection { redis, profile }| {
             let (note, (seconds, micros), server, replication): (Option<Vec<u8>>, (u64, u64), String, String) =
                 request.query_async(redis).await?;
-            let incarnation = profile::incarnation(&InfoDict::new(&(server + &replication))).map_err(Fault::Lost)?;
+            let info = InfoDict::new(&(server + &replication));
+            let incarnation = profile::incarnation(&info).map_err(Fault::Lost)?;
+            // The rest of the profile is out of date too in this case, and a new connection reads it again.
             if incarnation != profile.incarnation {
                 return Err(Fault::Lost(StoreError::new(StoreErrorKind::Unavailable, "the server has just changed")));
             }
             let note = note.map(String::from_utf8).transpose();
             let note = note.map_err(|_| damage::note("it isn't text").at(key(service)))?;
-            let checkup =
-                Checkup::new(Some(seconds.saturating_mul(1000).saturating_add(micros / 1000))).with_note(note);
+            let clock_millis = seconds.saturating_mul(1000).saturating_add(micros / 1000);
+            let checkup = Checkup::new(Some(clock_millis)).with_note(note);
             Ok(checkup.with_incarnation(incarnation).with_promoted(profile.is_promoted).with_forgetful(true))
         })
     }
@@ -182,8 +222,7 @@ impl Store for RedisStore {
         new: &str,
         deadline: Instant,
     ) -> Result<bool, StoreError> {
-        let test = if expected.is_some() { "equal" } else { "absent" };
-        self.write(service, [NOTE, new, test, expected.unwrap_or_default()], deadline)
+        self.write(service, NOTE, expected.map_or(Expected::Absent, Expected::Equal), new, deadline)
     }
 }
 

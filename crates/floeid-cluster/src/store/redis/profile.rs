@@ -1,23 +1,27 @@
-//! What `INFO` tells about a server. Hosted services block `CONFIG`, but not that.
+//! Learns from the command `INFO` whether a server is fit to keep leases, and what its incarnation is.
+//!
+//! `CONFIG GET` isn't used, because hosted services block it.
 
 use floeid::store::{StoreError, StoreErrorKind};
 use redis::InfoDict;
 
 use crate::connection::scheme::ONE_REDIS_PRIMARY;
 
-/// A server that is fit to keep leases.
+/// What a server that is fit to keep leases said about itself when the connection was opened.
 pub(super) struct Profile {
     pub(super) incarnation: String,
+    /// Whether the server became the primary after being a replica.
     pub(super) is_promoted: bool,
-    /// Whether it logs each write to disk, and so keeps nearly all of them through a restart.
-    pub(super) has_log: bool,
+    /// Whether `appendonly` is on. The server then logs each write to disk, and keeps nearly all through a restart.
+    pub(super) is_append_only: bool,
 }
 
 impl Profile {
-    /// From the answer to a plain `INFO`. A server that isn't fit is an error.
+    /// Reads the answer to `INFO` with no argument. It fails for a Sentinel, a member of a Cluster, a replica, and a
+    /// server that may evict floeid's keys.
     pub(super) fn of(info: &InfoDict) -> Result<Self, StoreError> {
         let field = |name| info.get::<String>(name).unwrap_or_default();
-        // Valkey has renamed this field.
+        // Redis has the first of these fields, and Valkey the second.
         let mode = field("redis_mode") + &field("server_mode");
         if mode == "sentinel" || field("cluster_enabled") == "1" {
             return Err(unfit(format!("this server runs in {mode} mode. {ONE_REDIS_PRIMARY}")));
@@ -29,22 +33,23 @@ impl Profile {
                  volatile-* policy, or use another server"
             )));
         }
-        // A primary that restarts from its snapshot also has an earlier history, but has received nothing by replication.
+        // A promoted replica keeps its earlier replication ID in `master_replid2`. But so does a primary that restarts
+        // from its snapshot. Only the replica has also received bytes by replication.
         let has_earlier_history = field("master_replid2").contains(|digit| digit != '0');
         let was_replica = info.get::<u64>("total_net_repl_input_bytes") > Some(0);
         Ok(Self {
             incarnation: incarnation(info)?,
             is_promoted: has_earlier_history && was_replica,
-            has_log: field("aof_enabled") == "1",
+            is_append_only: field("aof_enabled") == "1",
         })
     }
 }
 
-/// The run ID changes with each start, and the replication ID with each promotion. A replica is an error.
+/// The run ID, which changes with each start, and the replication ID, which changes with each promotion. It fails if
+/// the server is a replica.
 pub(super) fn incarnation(info: &InfoDict) -> Result<String, StoreError> {
-    let [Some(role), Some(run), Some(history)] =
-        ["role", "run_id", "master_replid"].map(|name| info.get::<String>(name))
-    else {
+    let fields = ["role", "run_id", "master_replid"].map(|name| info.get::<String>(name));
+    let [Some(role), Some(run_id), Some(replication_id)] = fields else {
         let fault = "its INFO lacks role, run_id or master_replid, so a failover would go unnoticed";
         return Err(unfit(format!("{fault}. Connect to Redis or Valkey itself")));
     };
@@ -52,7 +57,7 @@ pub(super) fn incarnation(info: &InfoDict) -> Result<String, StoreError> {
         let message = "this server is a replica. Give the URL an address that always leads to the primary";
         return Err(StoreError::new(StoreErrorKind::Unavailable, message));
     }
-    Ok(format!("{run} {history}"))
+    Ok(format!("{run_id} {replication_id}"))
 }
 
 fn unfit(message: String) -> StoreError {

@@ -1,46 +1,46 @@
-//! Reads `redis://user:password@host:port/database`.
+//! Reads `redis://user:password@host:port/database`, and the parameters that other clients put after it.
 
 use floeid::store::StoreError;
-use redis::{Client, ClientTlsConfig, ConnectionInfo, IntoConnectionInfo, TlsCertificates};
-use url::Url;
+use url::{Position, Url};
 
 use crate::connection::certificates::Certificates;
-use crate::connection::choose_cryptography;
 use crate::connection::scheme::{Address, ONE_REDIS_PRIMARY, unusable};
 
-/// No `Debug`: it holds the password.
-pub(super) struct Server {
-    address: ConnectionInfo,
+/// A parameter with one of these words in its name only tunes another client, and is ignored.
+const TUNING: [&str; 4] = ["timeout", "keepalive", "interval", "protocol"];
+
+/// It doesn't derive `Debug`, which would print the password.
+pub(super) struct RedisUrl {
+    /// The URL for the Redis client. Its scheme is `redis` or `rediss`, and it has no parameters.
+    pub(super) url: Url,
     /// `None` without TLS.
-    certificates: Option<Certificates>,
-    /// The URL without its login and parameters.
-    pub(super) place: String,
+    pub(super) certificates: Option<Certificates>,
 }
 
-impl Server {
+impl RedisUrl {
     pub(super) fn parse(text: &str) -> Result<Self, StoreError> {
         let Address::Redis { rest, has_tls } = Address::of(text) else {
             return Err(malformed("it doesn't start with redis:// or rediss://"));
         };
-        let scheme = if has_tls { "rediss" } else { "redis" };
-        let hosts = rest.rsplit('@').next().and_then(|rest| rest.split('?').next());
-        if hosts.is_some_and(|hosts| hosts.contains([',', ';'])) {
+        if has_several_hosts(rest) {
             return Err(unusable(format_args!("it has several hosts. {ONE_REDIS_PRIMARY}")));
         }
+        let scheme = if has_tls { "rediss" } else { "redis" };
         let mut url = Url::parse(&format!("{scheme}:{rest}")).map_err(malformed)?;
-        // An unescaped `/`, `?` or `#` in a password moves its start into the host and its end behind it.
-        if url.fragment().is_some() || url[url::Position::BeforePath..].contains('@') {
+        // If a password has an unescaped `/`, `?` or `#`, its pieces look like a port, a database or a parameter, which
+        // errors show. The sign of that mistake is that the `@` after the password comes too late.
+        if url.fragment().is_some() || url[Position::BeforePath..].contains('@') {
             return Err(malformed("there is a `@` or `#` after the host"));
         }
 
         let mut parameters = Vec::from_iter(url.query_pairs().into_owned());
-        let certificates = has_tls.then(|| Certificates::take(&mut parameters)).transpose()?;
+        let certificates = if has_tls { Some(Certificates::take(&mut parameters)?) } else { None };
         for (name, value) in parameters {
             match name.to_ascii_lowercase().as_str() {
                 "db" if url.path().trim_matches('/').is_empty() => url.set_path(&value),
+                // Python's way to ask for the server's certificate to be checked, which floeid always does.
                 "ssl_cert_reqs" if has_tls && value.to_ascii_lowercase().ends_with("required") => {}
-                tuning if ["timeout", "keepalive", "interval", "protocol"].iter().any(|word| tuning.contains(word)) => {
-                }
+                other if TUNING.iter().any(|word| other.contains(word)) => {}
                 _ => {
                     return Err(unusable(format_args!(
                         "`{name}` isn't supported here, and ignoring it could change the place or the security. TLS \
@@ -50,25 +50,18 @@ impl Server {
             }
         }
         url.set_query(None);
-        let address = url.into_connection_info().map_err(malformed)?;
-        let place = format!("{scheme}://{}/{}", address.addr(), address.redis_settings().db());
-        Ok(Self { address, certificates, place })
-    }
-
-    pub(super) fn client(&self) -> Result<Client, StoreError> {
-        let Some(certificates) = &self.certificates else {
-            return Client::open(self.address.clone()).map_err(unusable);
-        };
-        choose_cryptography();
-        let pems = certificates.read()?;
-        let client_tls = pems.client.map(|(client_cert, client_key)| ClientTlsConfig { client_cert, client_key });
-        // The parser's own message can quote the key.
-        Client::build_with_tls(self.address.clone(), TlsCertificates { client_tls, root_cert: pems.authority })
-            .map_err(|_| unusable("a file for TLS is unfit: sslrootcert, sslcert and sslkey must be in PEM"))
+        Ok(Self { url, certificates })
     }
 }
 
-fn malformed(fault: impl std::fmt::Display) -> StoreError {
+/// `rest` is what follows `redis:`.
+fn has_several_hosts(rest: &str) -> bool {
+    let (_, after_login) = rest.rsplit_once('@').unwrap_or(("", rest));
+    let (before_query, _) = after_login.split_once('?').unwrap_or((after_login, ""));
+    before_query.contains([',', ';'])
+}
+
+pub(super) fn malformed(fault: impl std::fmt::Display) -> StoreError {
     unusable(format_args!(
         "{fault}. The form is redis://user:password@host:6379/0; in a user name or password, write / ? # and @ as %2F \
          %3F %23 and %40"

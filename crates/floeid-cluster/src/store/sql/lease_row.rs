@@ -1,4 +1,4 @@
-//! A row of `floeid_leases`, to and from a record.
+//! Converts between a row of `floeid_leases` and what it holds: a record, the layout or the note.
 
 use floeid::store::{Holder, Record, StoreError, StoreErrorKind};
 
@@ -6,10 +6,11 @@ use crate::connection::random;
 use crate::connection::sql::Cell;
 use crate::store::damage;
 
+/// The `format_version` of the rows that this release reads and writes.
 pub(super) const FORMAT: i64 = 1;
 /// The `node` of the row that holds a service's layout.
 pub(super) const LAYOUT_NODE: i64 = -1;
-/// The `node` of the row that holds a service's note. Release 1 reads no node below -1.
+/// The `node` of the row that holds a service's note. Release 1 reads no row below -1, so it never sees this row.
 pub(super) const NOTE_NODE: i64 = -2;
 
 pub(super) struct LeaseRow {
@@ -20,13 +21,15 @@ pub(super) struct LeaseRow {
     pub(super) host: Option<String>,
     pub(super) ip: Option<String>,
     pub(super) pid: Option<i64>,
+    /// The text of the layout or of the note. `None` in a record's row.
     pub(super) layout: Option<String>,
 }
 
 impl LeaseRow {
     pub(super) fn of_layout(layout: &str) -> Self {
-        // The token tells this row from one that stood here before the table was emptied.
-        Self { token: (random() >> 1).cast_signed(), ..Self::of_text(LAYOUT_NODE, layout) }
+        // A checkup reads this random token, and so notices if the table was emptied and the layout pinned again.
+        let token = (random() >> 1).cast_signed();
+        Self { token, ..Self::of_text(LAYOUT_NODE, layout) }
     }
 
     pub(super) fn of_note(note: &str) -> Self {
@@ -67,7 +70,7 @@ impl LeaseRow {
             reserved_until_ms: field("reserved_until_ms", reserved_until_ms)?,
             host: host.clone(),
             ip: ip.clone(),
-            pid: pid.is_some().then(|| field("holder_pid", pid)).transpose()?,
+            pid: if pid.is_some() { Some(field("holder_pid", pid)?) } else { None },
             layout: layout.clone(),
         })
     }
@@ -84,7 +87,9 @@ impl LeaseRow {
             (None, None, None) => None,
             _ => return Err(damaged("its holder is incomplete")),
         };
-        let (node, version, token) = (unsigned(self.node)?, unsigned(self.version)?, unsigned(self.token)?);
+        let node = unsigned(self.node)?;
+        let version = unsigned(self.version)?;
+        let token = unsigned(self.token)?;
         Ok(Record::new(node, version, token, unsigned(self.reserved_until_ms)?, holder))
     }
 }
@@ -92,13 +97,14 @@ impl LeaseRow {
 pub(super) fn check_format(node: i64, format_version: &Cell) -> Result<(), StoreError> {
     match number(format_version) {
         Some(FORMAT) => Ok(()),
-        Some(newer @ FORMAT..) => {
+        Some(newer) if newer > FORMAT => {
             Err(StoreError::newer_format(newer.unsigned_abs(), FORMAT.unsigned_abs()).at(format_args!("node {node}")))
         }
         _ => Err(damaged(node, "its format_version is wrong")),
     }
 }
 
+/// The error for a damaged row, with the advice that fits what the row holds.
 pub(super) fn damaged(node: i64, fault: &str) -> StoreError {
     let error = match node {
         LAYOUT_NODE => damage::layout(fault),

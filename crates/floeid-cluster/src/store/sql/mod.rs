@@ -1,4 +1,4 @@
-//! Leases in a SQL table.
+//! The store that keeps its records in a SQL table, one row each.
 
 mod checkup;
 mod lease_row;
@@ -18,7 +18,7 @@ use crate::connection::sql::{Cause, Database, Pool};
 
 /// Keeps leases in the table `floeid_leases` of a PostgreSQL, MySQL, MariaDB or SQLite database.
 ///
-/// It holds one connection, and creates the table if that is missing and its user may.
+/// It holds one connection. If the table is missing the store creates it, which needs the right to create tables.
 ///
 /// ```
 /// use floeid::Generator;
@@ -34,6 +34,7 @@ use crate::connection::sql::{Cause, Database, Pool};
 pub struct SqlStore {
     database: Database,
     pool: OnDemand<Pool>,
+    /// How much this server lets a checkup ask for. It only ever falls.
     detail: Detail,
 }
 
@@ -43,7 +44,8 @@ impl SqlStore {
     ///
     /// # Errors
     ///
-    /// The URL is malformed, names an in-memory database, or needs a cargo feature that is off.
+    /// [`InvalidInput`](StoreErrorKind::InvalidInput) if the URL is malformed, has a parameter that can't be honoured,
+    /// names an in-memory database, or needs a cargo feature that is off.
     pub fn new(url: &str) -> Result<Self, StoreError> {
         Ok(Self { database: Database::new(url)?, pool: OnDemand::new(), detail: Detail::Full })
     }
@@ -92,6 +94,7 @@ impl Store for SqlStore {
             }
             match self.insert(service, &LeaseRow::of_layout(layout), deadline) {
                 Ok(true) => return Ok(layout.to_owned()),
+                // Another process has just pinned its layout, so read that.
                 Ok(false) => {}
                 Err(error) if error.kind() == StoreErrorKind::Denied => {
                     let message = format!("{error}. The table's definition and grants are in docs/stores.md");
@@ -123,9 +126,8 @@ impl Store for SqlStore {
         deadline: Instant,
     ) -> Result<bool, StoreError> {
         let new = LeaseRow::of_record(new)?;
-        let Some(expected) = expected.map(LeaseRow::of_record).transpose()? else {
-            return self.insert(service, &new, deadline);
-        };
+        let Some(expected) = expected else { return self.insert(service, &new, deadline) };
+        let expected = LeaseRow::of_record(expected)?;
         self.update(&statements::update(self.database.dialect(), service, &expected, &new), deadline)
     }
 

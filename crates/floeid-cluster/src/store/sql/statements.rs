@@ -23,7 +23,8 @@ fn definition(dialect: Dialect) -> String {
 }
 
 pub(super) fn select(dialect: Dialect, service: &Service, nodes: RangeInclusive<i64>) -> String {
-    let (service, (first, last)) = (dialect.literal(service.as_str()), nodes.into_inner());
+    let service = dialect.literal(service.as_str());
+    let (first, last) = nodes.into_inner();
     format!(
         "SELECT node, format_version, version, token, reserved_until_ms, holder_host, holder_ip, holder_pid, layout \
          FROM floeid_leases WHERE service = {service} AND node BETWEEN {first} AND {last}"
@@ -31,7 +32,8 @@ pub(super) fn select(dialect: Dialect, service: &Service, nodes: RangeInclusive<
 }
 
 pub(super) fn insert(dialect: Dialect, service: &Service, row: &LeaseRow) -> String {
-    let (service, node) = (dialect.literal(service.as_str()), row.node);
+    let service = dialect.literal(service.as_str());
+    let node = row.node;
     let (columns, values): (Vec<_>, Vec<_>) = contents(dialect, row).into_iter().unzip();
     let (columns, values) = (columns.join(", "), values.join(", "));
     format!(
@@ -42,23 +44,27 @@ pub(super) fn insert(dialect: Dialect, service: &Service, row: &LeaseRow) -> Str
 /// Replaces the row if it still has the version and token of `expected`.
 pub(super) fn update(dialect: Dialect, service: &Service, expected: &LeaseRow, new: &LeaseRow) -> String {
     let assignments = contents(dialect, new).map(|(column, value)| format!("{column} = {value}")).join(", ");
-    let (row, LeaseRow { version, token, .. }) = (row_of(dialect, service, new.node), expected);
+    let row = row_of(dialect, service, new.node);
+    let LeaseRow { version, token, .. } = expected;
     format!("UPDATE floeid_leases SET {assignments} WHERE {row} AND version = {version} AND token = {token}")
 }
 
 /// Replaces the note if it is exactly `expected`.
 pub(super) fn update_note(dialect: Dialect, service: &Service, expected: &str, new: &str) -> String {
-    // MySQL's usual collations take upper and lower case for the same.
+    // MySQL's usual collations ignore letter case, so there the note is compared as bytes.
     let note = if dialect == Dialect::MySql { "CAST(layout AS BINARY)" } else { "layout" };
-    let (row, expected, new) = (row_of(dialect, service, NOTE_NODE), dialect.literal(expected), dialect.literal(new));
+    let row = row_of(dialect, service, NOTE_NODE);
+    let expected = dialect.literal(expected);
+    let new = dialect.literal(new);
     format!("UPDATE floeid_leases SET layout = {new} WHERE {row} AND {note} = {expected}")
 }
 
-/// The condition for a node's row. One in another format is never overwritten.
+/// The condition that finds a node's row. It includes the format, so that a later release's row is never overwritten.
 fn row_of(dialect: Dialect, service: &Service, node: i64) -> String {
     format!("service = {} AND node = {node} AND format_version = {FORMAT}", dialect.literal(service.as_str()))
 }
 
+/// The columns that a write sets, each with its value as SQL.
 fn contents(dialect: Dialect, row: &LeaseRow) -> [(&'static str, String); 7] {
     [
         ("version", row.version.to_string()),

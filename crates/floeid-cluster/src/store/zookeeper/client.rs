@@ -1,7 +1,7 @@
-//! One session on one connection to a ZooKeeper server.
+//! Sends requests and reads their replies, in one session on one connection to a ZooKeeper server.
 //!
-//! No library serves here. The one that has `sync`, `multi` and logins runs on a thread and a poller that are global to
-//! the process, so it can't be used again after `fork()`.
+//! floeid has a client of its own because of `fork()`. The crate `zookeeper-client` has all the requests that the store
+//! needs, but it runs on a thread and a poller that are global to the process, so a forked child can't use it.
 
 use std::io;
 use std::time::Duration;
@@ -13,17 +13,21 @@ use tokio::time::timeout;
 use super::transport::{Stream, Transport};
 use super::wire::{Code, Reader, Reply, Request, SessionKey, garbled};
 
-/// How long a crashed holder's ephemeral znode stays, if the server's limits allow. Leases don't depend on it.
+/// The session timeout that the client asks for; the server may choose another. It decides how long a crashed holder's
+/// ephemeral znode stays. Leases don't depend on it.
 const SESSION_TIMEOUT_MILLIS: i32 = 10_000;
-/// Room for the names of two million records. A longer message is taken for another protocol's.
+/// Room for the names of two million records. If a message claims to be longer, the server is taken not to be
+/// ZooKeeper.
 const LONGEST_MESSAGE: usize = 64 << 20;
 
 /// Why an operation failed.
 pub(super) enum Fault {
     /// The connection is of no more use, and a write that was under way may have been made.
     Lost(io::Error),
+    /// The server answered with this error code.
     Refused(Code),
-    Content(StoreError),
+    /// Any other error, such as a damaged record. It is reported without a retry.
+    Other(StoreError),
 }
 
 pub(super) struct Client {
@@ -31,13 +35,14 @@ pub(super) struct Client {
     writer: WriteHalf<Box<dyn Stream>>,
     pub(super) key: SessionKey,
     pub(super) session_timeout: Duration,
-    /// How long the server may leave the next reply open.
+    /// How long to wait for each reply.
     patience: Duration,
     requests_sent: i32,
 }
 
 impl Client {
-    /// Opens the session of `key`. `None` if the server doesn't know it.
+    /// Connects, and takes up the session of `key`, or a new session for the default key. `None` if the server doesn't
+    /// know that session.
     pub(super) async fn connect(
         transport: &Transport,
         host: &str,
@@ -48,9 +53,13 @@ impl Client {
         let (reader, mut writer) = tokio::io::split(stream);
         let mut reader = BufReader::new(reader);
         transmit(&mut writer, &framed(&Request::handshake(SESSION_TIMEOUT_MILLIS, key))).await?;
-        let (timeout_millis, key) = timeout(patience, receive(&mut reader)).await??.handshake()?;
-        let session_timeout = Duration::from_millis(timeout_millis.try_into().unwrap_or(0));
-        Ok((timeout_millis > 0).then_some(Self { reader, writer, key, session_timeout, patience, requests_sent: 0 }))
+        let message = timeout(patience, receive(&mut reader)).await??;
+        let (timeout_millis, key) = message.handshake()?;
+        if timeout_millis <= 0 {
+            return Ok(None);
+        }
+        let session_timeout = Duration::from_millis(timeout_millis.unsigned_abs().into());
+        Ok(Some(Self { reader, writer, key, session_timeout, patience, requests_sent: 0 }))
     }
 
     pub(super) fn with_patience(self, patience: Duration) -> Self {
@@ -66,30 +75,36 @@ impl Client {
         self.send_all(requests.into()).await?.try_into().map_err(|_| garbled())
     }
 
-    /// One round trip for all. The server runs a session's requests in order, and answers in that order.
+    /// Sends all the requests in one round trip. The server runs a session's requests in order, and answers in that
+    /// order.
     pub(super) async fn send_all(&mut self, requests: Vec<Request>) -> io::Result<Vec<Reply>> {
-        let (mut numbers, mut bytes) = (Vec::new(), Vec::new());
+        let mut numbers = Vec::new();
+        let mut bytes = Vec::new();
         for Request { operation, body } in requests {
             self.requests_sent = self.requests_sent % i32::MAX + 1;
+            // Each request has a number, which its reply repeats. The protocol fixes it for two kinds of request.
             let number = match operation {
                 Request::PING => -2,
                 Request::AUTHENTICATE => -4,
                 _ => self.requests_sent,
             };
             numbers.push(number);
-            bytes.extend(framed(&[&number.to_be_bytes()[..], &operation.to_be_bytes(), &body].concat()));
+            let message = [&number.to_be_bytes()[..], &operation.to_be_bytes(), &body].concat();
+            bytes.extend(framed(&message));
         }
         let read_replies = async {
             let mut replies = Vec::with_capacity(numbers.len());
             for expected in numbers {
-                match timeout(self.patience, receive(&mut self.reader)).await??.reply()? {
-                    (number, reply) if number == expected => replies.push(reply),
-                    _ => return Err(garbled()),
+                let message = timeout(self.patience, receive(&mut self.reader)).await??;
+                let (number, reply) = message.reply()?;
+                if number != expected {
+                    return Err(garbled());
                 }
+                replies.push(reply);
             }
             Ok(replies)
         };
-        // Both at once: the server stops reading while too many of its replies are unread.
+        // Writing and reading must overlap, because the server stops reading while too many of its replies are unread.
         tokio::try_join!(transmit(&mut self.writer, &bytes), read_replies).map(|((), replies)| replies)
     }
 }
@@ -103,18 +118,20 @@ impl From<io::Error> for Fault {
 impl From<Code> for Fault {
     fn from(code: Code) -> Self {
         match code {
-            // The connection to the leader was lost or timed out, or the session has expired or moved.
-            Code(-4 | -7 | -112 | -118) => Self::Lost(io::ErrorKind::ConnectionAborted.into()),
+            Code::CONNECTION_LOSS | Code::OPERATION_TIMEOUT | Code::SESSION_EXPIRED | Code::SESSION_MOVED => {
+                Self::Lost(io::ErrorKind::ConnectionAborted.into())
+            }
             code => Self::Refused(code),
         }
     }
 }
 
+/// The message with its length in front.
 fn framed(message: &[u8]) -> Vec<u8> {
     [&(message.len() as u32).to_be_bytes(), message].concat()
 }
 
-/// TLS holds bytes back until they are flushed.
+/// Writes the bytes and flushes them, since TLS holds bytes back until then.
 pub(super) async fn transmit(writer: &mut (impl AsyncWrite + Unpin), bytes: &[u8]) -> io::Result<()> {
     writer.write_all(bytes).await?;
     writer.flush().await

@@ -1,4 +1,4 @@
-//! Finds a server of the ensemble that gives a session, or says why none does.
+//! Opens a session on one of the URL's servers, or explains why none of them gives one.
 
 use std::io::{self, ErrorKind};
 use std::time::Duration;
@@ -13,65 +13,87 @@ use super::url::Ensemble;
 use super::wire::{Request, SessionKey};
 use crate::connection::random;
 
-/// Short enough that a call has time for a second host when the first is silent.
+/// How long to wait for one of several hosts. It is short, so that a call has time for a second if the first is silent.
 const PATIENCE_AMONG_HOSTS: Duration = Duration::from_millis(1500);
 /// With only one host there is nothing to gain from giving up before the call's deadline.
 const PATIENCE_WITH_ONE_HOST: Duration = Duration::from_secs(60);
 
-/// Tries each host once, from a random one on. [`Fault::Lost`] means that another try is worth it.
+/// Why a host gave no session.
+enum Diagnosis {
+    /// Waiting may help, as during the election of a leader.
+    Passing(io::Error),
+    /// Waiting won't help. The text gives the cause and advice.
+    Lasting(String),
+}
+
+/// Tries each host once, starting with a random one. [`Fault::Lost`] means that it is worth dialling again.
 pub(super) async fn dial(ensemble: &Ensemble) -> Result<Client, Fault> {
     let hosts = &ensemble.hosts;
-    let transport = &Transport::new(ensemble.certificates.as_ref()).map_err(Fault::Content)?;
+    let transport = &Transport::new(ensemble.certificates.as_ref()).map_err(Fault::Other)?;
     let patience = if hosts.len() > 1 { PATIENCE_AMONG_HOSTS } else { PATIENCE_WITH_ONE_HOST };
     let first = (random() % hosts.len().max(1) as u64) as usize;
-    let (mut causes, mut passing) = (Vec::new(), None);
+    let mut lasting = Vec::new();
+    let mut passing = None;
     for host in hosts[first..].iter().chain(&hosts[..first]) {
         match Client::connect(transport, host, &SessionKey::default(), patience).await {
             Ok(Some(client)) => {
-                return log_in(ensemble, refuse_strangers(ensemble, transport, host, client).await?).await;
+                let client = refuse_separate_servers(ensemble, transport, host, client).await?;
+                return log_in(ensemble, client).await;
             }
             Ok(None) => passing = Some(ErrorKind::ConnectionAborted.into()),
-            Err(error) => match explain(transport, host, error).await {
-                Ok(cause) => causes.push(cause),
-                Err(error) => passing = Some(error),
+            Err(error) => match diagnose(transport, host, error).await {
+                Diagnosis::Passing(error) => passing = Some(error),
+                Diagnosis::Lasting(cause) => lasting.push(cause),
             },
         }
     }
-    causes.dedup();
-    let message = format!("can't reach ZooKeeper: {}", causes.join("; "));
-    Err(passing.map_or_else(|| Fault::Content(StoreError::new(StoreErrorKind::Unavailable, message)), Fault::Lost))
+    if let Some(error) = passing {
+        return Err(Fault::Lost(error));
+    }
+    lasting.dedup();
+    let message = format!("can't reach ZooKeeper: {}", lasting.join("; "));
+    Err(Fault::Other(StoreError::new(StoreErrorKind::Unavailable, message)))
 }
 
-/// The cause and cure of a failure to connect, or the error again if waiting may help.
-async fn explain(transport: &Transport, host: &str, error: io::Error) -> io::Result<String> {
+async fn diagnose(transport: &Transport, host: &str, error: io::Error) -> Diagnosis {
     match error.kind() {
-        ErrorKind::TimedOut => Err(error),
-        ErrorKind::InvalidData if transport.has_tls() => Ok(format!(
+        ErrorKind::TimedOut => Diagnosis::Passing(error),
+        ErrorKind::InvalidData if transport.has_tls() => Diagnosis::Lasting(format!(
             "{error}. Check that the port is the secureClientPort, sslrootcert and the host's name; by default the server \
              also wants sslcert and sslkey"
         )),
-        // A server hangs up while it has no leader, and then says so when asked. At its limit it says nothing.
         ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe => {
-            let ask = async {
-                let mut stream = transport.open(host).await?;
-                transmit(&mut stream, b"srvr").await?;
-                stream.read_u8().await
-            };
-            match timeout(PATIENCE_AMONG_HOSTS, ask).await? {
-                Ok(_) => Err(io::Error::other("the server gives no session, as when it has no leader")),
-                Err(error) if error.kind() == ErrorKind::ConnectionRefused => Err(error),
-                Err(_) => Ok("it closes each connection at once. ZooKeeper does so when an address has used up its \
-                              maxClientCnxns, 60 by default: raise that. So does a proxy with no server behind it, and a \
-                              port that needs zks:// and a client certificate, or that doesn't speak TLS"
-                    .to_owned()),
-            }
+            diagnose_hang_up(transport, host).await
         }
-        _ => Ok(format!("{error}. Check that it is up, and the URL's hosts and ports")),
+        _ => Diagnosis::Lasting(format!("{error}. Check that it is up, and the URL's hosts and ports")),
     }
 }
 
-/// Servers that run alone share nothing, so a URL that lists several would give each process a store by chance.
-async fn refuse_strangers(
+/// A server hangs up on a new client both while it has no leader and when it is at its limit of connections. The status
+/// command `srvr` tells the two apart: a server with no leader answers it, and a server at its limit hangs up again.
+async fn diagnose_hang_up(transport: &Transport, host: &str) -> Diagnosis {
+    let ask = async {
+        let mut stream = transport.open(host).await?;
+        transmit(&mut stream, b"srvr").await?;
+        stream.read_u8().await
+    };
+    match timeout(PATIENCE_AMONG_HOSTS, ask).await {
+        Err(elapsed) => Diagnosis::Passing(elapsed.into()),
+        Ok(Ok(_)) => Diagnosis::Passing(io::Error::other("the server gives no session, as when it has no leader")),
+        // The server has stopped since the first attempt.
+        Ok(Err(error)) if error.kind() == ErrorKind::ConnectionRefused => Diagnosis::Passing(error),
+        Ok(Err(_)) => Diagnosis::Lasting(
+            "it closes each connection at once. ZooKeeper does so when an address has used up its maxClientCnxns, 60 \
+             by default: raise that. So does a proxy with no server behind it, and a port that needs zks:// and a \
+             client certificate, or that doesn't speak TLS"
+                .to_owned(),
+        ),
+    }
+}
+
+/// Fails if the URL lists servers that each run alone, and not as one ensemble. They share no data, so processes that
+/// happened to pick different servers would claim the same nodes.
+async fn refuse_separate_servers(
     ensemble: &Ensemble,
     transport: &Transport,
     host: &str,
@@ -80,21 +102,23 @@ async fn refuse_strangers(
     if ensemble.hosts.len() == 1 {
         return Ok(client);
     }
-    // This znode lists the ensemble's members.
-    let Ok(members) = client.send(Request::get_data("/zookeeper/config")).await? else { return Ok(client) };
-    if !members.data()?.0.is_empty() {
+    // This znode lists the ensemble's members, and is empty on a server that runs alone.
+    let Ok(config) = client.send(Request::get_data("/zookeeper/config")).await? else { return Ok(client) };
+    let (members, _) = config.data()?;
+    if !members.is_empty() {
         return Ok(client);
     }
+    // The other hosts may just be other names of this server. If so, they know this session.
     for other in ensemble.hosts.iter().filter(|other| *other != host) {
         match Client::connect(transport, other, &client.key, PATIENCE_AMONG_HOSTS / 3).await {
-            // Another name of the same server. The session has moved to this connection.
+            // It is the same server, and the session has moved to the new connection.
             Ok(Some(moved)) => client = moved.with_patience(PATIENCE_AMONG_HOSTS),
             Ok(None) => {
                 let message = format!(
                     "{host} runs alone and shares nothing with {other}, so both would give out the same nodes. Stop \
                      every generator, wait the longest lease plus 20 s, and give them all one server or one ensemble"
                 );
-                return Err(Fault::Content(StoreError::new(StoreErrorKind::InvalidInput, message)));
+                return Err(Fault::Other(StoreError::new(StoreErrorKind::InvalidInput, message)));
             }
             Err(_) => {}
         }

@@ -1,4 +1,11 @@
-//! Leases in ZooKeeper.
+//! The store that keeps its records in ZooKeeper.
+//!
+//! ZooKeeper's servers form an *ensemble*, with one leader and its followers. They keep a tree of *znodes*, each with a
+//! path and some data. An *ephemeral* znode vanishes when the client's session ends. A *chroot* is a path that is put
+//! in front of all of a client's paths.
+//!
+//! From the top down: [`tree`] knows floeid's znodes, [`session`] retries, [`dial`] picks a server, [`client`] sends
+//! requests over a [`transport`], and [`wire`] has their bytes.
 
 mod client;
 mod dial;
@@ -36,6 +43,7 @@ use crate::connection::runtime::OnDemand;
 pub struct ZooKeeperStore {
     ensemble: Ensemble,
     session: OnDemand<Session>,
+    /// Whether the server can read many znodes in one request. It is assumed until a server says that it can't.
     has_multi_read: bool,
 }
 
@@ -43,12 +51,13 @@ impl ZooKeeperStore {
     /// A store at `zk://user:password@host:2181,host:2181/chroot`. It connects when it is first used.
     ///
     /// Only a host is required. The chroot is created if it is absent. With a user and password (digest
-    /// authentication), only that login can read or change the services that this store creates. `zks://` is the same over
-    /// TLS, and takes the parameters `sslrootcert`, `sslcert` and `sslkey`.
+    /// authentication), only that login can read or change the services that this store creates. `zks://` is the same
+    /// over TLS, and takes the parameters `sslrootcert`, `sslcert` and `sslkey`.
     ///
     /// # Errors
     ///
-    /// The URL is malformed.
+    /// [`InvalidInput`](StoreErrorKind::InvalidInput) if the URL is malformed, has a chroot that ZooKeeper doesn't
+    /// allow, or has any other parameter.
     pub fn new(url: &str) -> Result<Self, StoreError> {
         Ok(Self { ensemble: Ensemble::parse(url)?, session: OnDemand::new(), has_multi_read: true })
     }
@@ -59,14 +68,15 @@ impl ZooKeeperStore {
         deadline: Instant,
         mut operation: impl AsyncFnMut(&Tree, &mut Client) -> Result<T, Fault>,
     ) -> Result<T, StoreError> {
-        let (ensemble, tree) = (&self.ensemble, Tree::new(&self.ensemble, service));
+        let ensemble = &self.ensemble;
+        let tree = Tree::new(ensemble, service);
         let outcome = self.session.run(Session::default, async |session| {
             session.run(ensemble, &tree.path, deadline, async |client| operation(&tree, client).await).await
         });
         outcome.map_err(|error| error.at(ensemble.place()))
     }
 
-    /// Runs a conditional write, which says whether it wrote.
+    /// Runs `operation`, a conditional write that returns whether it wrote.
     fn write(
         &mut self,
         service: &Service,

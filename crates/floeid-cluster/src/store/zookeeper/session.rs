@@ -13,14 +13,19 @@ use super::url::Ensemble;
 use super::wire::{Code, Request};
 use crate::connection::runtime::no_answer;
 
+/// The pause after a new session has failed too, as happens while the ensemble elects a leader.
 const ELECTION_PAUSE: Duration = Duration::from_millis(100);
+/// How long to wait for the reply to a ping. A call has to wait for the ping, so a silent server must not take long.
+const PING_PATIENCE: Duration = Duration::from_millis(1500);
 
-/// Whoever uses the client takes it out first. A call that runs out of time thus leaves no half-read reply behind.
+/// The client between calls. A call takes it out, and puts it back afterwards. So a call that runs out of time drops
+/// the client, and the next call never meets a half-read reply.
 #[derive(Default)]
 pub(super) struct Session(Arc<Mutex<Option<Client>>>);
 
 impl Session {
-    /// Runs `operation`, again on a new session if this one is lost. `path` is for errors.
+    /// Runs `operation`. Whenever the session is lost it opens a new one and runs `operation` again, until the
+    /// deadline. `path` is only named in errors.
     pub(super) async fn run<T>(
         &self,
         ensemble: &Ensemble,
@@ -28,15 +33,17 @@ impl Session {
         deadline: Instant,
         mut operation: impl AsyncFnMut(&mut Client) -> Result<T, Fault>,
     ) -> Result<T, StoreError> {
-        let (start, mut last_loss) = (Instant::now(), None);
+        let start = Instant::now();
+        let mut last_loss = None;
         let attempts = async {
             let mut kept = self.0.lock().await;
             loop {
                 let was_kept = kept.is_some();
                 match self.attempt(&mut kept, ensemble, &mut operation).await {
                     Ok(value) => return Ok(value),
-                    Err(Fault::Content(error)) => return Err(error),
+                    Err(Fault::Other(error)) => return Err(error),
                     Err(Fault::Refused(code)) => return Err(translate(code).at(path)),
+                    // The session may have ended while it was idle, so a new one is tried at once.
                     Err(Fault::Lost(_)) if was_kept => {}
                     Err(Fault::Lost(cause)) => {
                         last_loss = Some(cause);
@@ -46,9 +53,9 @@ impl Session {
             }
         };
         let outcome = timeout_at(deadline.into(), attempts).await;
-        outcome.unwrap_or_else(|_| {
-            let error = no_answer(start);
-            Err(last_loss.into_iter().fold(error, StoreError::at))
+        outcome.unwrap_or_else(|_| match last_loss {
+            Some(cause) => Err(no_answer(start).at(cause)),
+            None => Err(no_answer(start)),
         })
     }
 
@@ -81,15 +88,15 @@ impl Session {
     }
 }
 
-/// Pings for as long as the session with this `id` is the store's.
+/// Pings the server, so that an idle session doesn't expire. It ends when the store is dropped, when the store has
+/// another session than `id`, or when a ping fails.
 async fn keep_alive(session: Weak<Mutex<Option<Client>>>, id: i64, interval: Duration) {
     loop {
         sleep(interval).await;
         let Some(session) = session.upgrade() else { return };
         let mut kept = session.lock().await;
         let Some(mut client) = kept.take_if(|client| client.key.id == id) else { return };
-        // A call waits behind a ping, so a silent server must not hold that up for long.
-        match timeout(interval.min(Duration::from_millis(1500)), client.send(Request::new(Request::PING))).await {
+        match timeout(interval.min(PING_PATIENCE), client.send(Request::new(Request::PING))).await {
             Ok(Ok(_)) => *kept = Some(client),
             _ => return,
         }
@@ -99,14 +106,14 @@ async fn keep_alive(session: Weak<Mutex<Option<Client>>>, id: i64, interval: Dur
 fn translate(code: Code) -> StoreError {
     use StoreErrorKind::{Denied, InvalidInput, Unavailable};
 
-    let (kind, message): (_, String) = match code.0 {
-        -102 | -114 | -115 => {
+    let (kind, message): (_, String) = match code {
+        Code::NO_AUTH | Code::INVALID_ACL | Code::AUTH_FAILED => {
             (Denied, "not authorized. Give the URL the user and password that this service was first used with".into())
         }
-        -124 => (Denied, "the server requires SASL, which floeid lacks. Use another store".into()),
-        -8 => (InvalidInput, "ZooKeeper doesn't allow this path. Correct the URL".into()),
-        -125 => (Unavailable, "the quota of this path is used up. Raise it".into()),
-        other => (Unavailable, format!("ZooKeeper answered with error {other}. Check its state and its log")),
+        Code::SASL_REQUIRED => (Denied, "the server requires SASL, which floeid lacks. Use another store".into()),
+        Code::BAD_ARGUMENTS => (InvalidInput, "ZooKeeper doesn't allow this path. Correct the URL".into()),
+        Code::QUOTA_EXCEEDED => (Unavailable, "the quota of this path is used up. Raise it".into()),
+        Code(other) => (Unavailable, format!("ZooKeeper answered with error {other}. Check its state and its log")),
     };
     StoreError::new(kind, message)
 }

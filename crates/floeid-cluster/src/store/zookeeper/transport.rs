@@ -1,4 +1,4 @@
-//! The stream to one ZooKeeper server, with or without TLS.
+//! Opens the stream to one ZooKeeper server, with or without TLS.
 
 use std::io;
 use std::sync::Arc;
@@ -22,9 +22,10 @@ impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
 pub(super) struct Transport(Option<TlsConnector>);
 
 impl Transport {
-    /// With TLS if there are `certificates`.
+    /// Uses TLS if there are `certificates`, whose files it reads.
     pub(super) fn new(certificates: Option<&Certificates>) -> Result<Self, StoreError> {
-        let Some(pems) = certificates.map(Certificates::read).transpose()? else { return Ok(Self(None)) };
+        let Some(certificates) = certificates else { return Ok(Self(None)) };
+        let pems = certificates.read()?;
         let config = tls_config(pems).map_err(|fault| unusable(format_args!("a file for TLS is unfit: {fault}")))?;
         Ok(Self(Some(Arc::new(config).into())))
     }
@@ -45,7 +46,8 @@ impl Transport {
 }
 
 fn tls_config(pems: Pems) -> Result<ClientConfig, Box<dyn std::error::Error>> {
-    // The parser's own messages can quote the key, which may be in the certificate's file too.
+    // The PEM parser's own messages are dropped, because they can quote the private key. That holds for a certificate's
+    // file too, which may also hold the key.
     let certificates_in =
         |pem: &[u8]| CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().map_err(|_| "it isn't in PEM");
     let mut roots = RootCertStore::empty();
@@ -53,8 +55,8 @@ fn tls_config(pems: Pems) -> Result<ClientConfig, Box<dyn std::error::Error>> {
         Some(pem) => certificates_in(pem)?,
         None => rustls_native_certs::load_native_certs().certs,
     });
-    let builder = ClientConfig::builder_with_provider(cryptography().into()).with_safe_default_protocol_versions()?;
-    let builder = builder.with_root_certificates(roots);
+    let builder = ClientConfig::builder_with_provider(cryptography::provider().into());
+    let builder = builder.with_safe_default_protocol_versions()?.with_root_certificates(roots);
     Ok(match &pems.client {
         Some((certificate, key)) => {
             let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| "sslkey has no private key in PEM")?;

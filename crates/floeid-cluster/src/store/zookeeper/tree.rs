@@ -1,10 +1,10 @@
-//! One service's znodes, under `/workid/<service>/`:
+//! Reads and writes one service's znodes, under `/workid/<service>/`:
 //!
 //! - `layout`: the pinned layout.
-//! - `lease-<node>`: the record. It alone says who may issue what.
-//! - `holder-<node>`: ephemeral, for operators.
-//! - `note`: what the service's generators tell each other.
-//! - `clock`: empty; written to learn the leader's time.
+//! - `lease-<node>`: the node's record. It alone decides who holds the node.
+//! - `holder-<node>`: an ephemeral znode that shows operators who holds the node.
+//! - `note`: the service's note.
+//! - `clock`: empty. ZooKeeper has no request for the time, but stamps each write with the leader's.
 
 use floeid::store::{Checkup, Holder, Record, Service};
 
@@ -16,15 +16,16 @@ use super::wire::{
 use crate::store::{damage, record_text};
 
 const LEASE: &str = "lease-";
-/// The paths in one request. A server takes requests of up to 1 MB.
+/// About how many bytes of paths go into one multi-read. A server takes requests of up to 1 MB.
 const MULTI_READ_BYTES: usize = 200_000;
 
 /// A znode's data and statistics; `None` if it is absent.
 type Znode = Option<(Vec<u8>, Stat)>;
 
 pub(super) struct Tree {
-    /// `/workid`, behind the chroot.
+    /// The chroot followed by `/workid`.
     parent: String,
+    /// The path of the service's own znode.
     pub(super) path: String,
     authenticated: bool,
 }
@@ -39,7 +40,7 @@ impl Tree {
         let path = self.child("layout");
         loop {
             if let Some((data, _)) = fresh(client, &path).await? {
-                return String::from_utf8(data).map_err(|_| Fault::Content(damage::layout("it isn't text").at(&path)));
+                return String::from_utf8(data).map_err(|_| Fault::Other(damage::layout("it isn't text").at(&path)));
             }
             if self.create(client, &path, layout.as_bytes()).await? {
                 return Ok(layout.to_owned());
@@ -57,12 +58,16 @@ impl Tree {
         let [synced, children] =
             client.send_together([Request::sync(&self.path), Request::get_children(&self.path)]).await?;
         synced?;
-        let children = if_present(children)?.map(Reader::names).transpose()?.unwrap_or_default();
-        let nodes: Vec<u64> = children.iter().filter_map(|name| name.strip_prefix(LEASE)?.parse().ok()).collect();
+        let Some(children) = if_present(children)? else { return Ok(Vec::new()) };
+        let names = children.names()?;
+        let nodes: Vec<u64> = names.iter().filter_map(|name| name.strip_prefix(LEASE)?.parse().ok()).collect();
+
+        let longest_path = self.lease_path(u64::MAX).len();
         let mut records = Vec::with_capacity(nodes.len());
-        for nodes in nodes.chunks(1 + MULTI_READ_BYTES / self.lease_path(u64::MAX).len()) {
+        for nodes in nodes.chunks(1 + MULTI_READ_BYTES / longest_path) {
             let reads = nodes.iter().map(|node| Request::get_data(&self.lease_path(*node))).collect();
-            for (node, reply) in nodes.iter().zip(read_all(client, reads, has_multi_read).await?) {
+            let replies = read_all(client, reads, has_multi_read).await?;
+            for (node, reply) in nodes.iter().zip(replies) {
                 records.extend(self.record(*node, &znode(reply)?)?);
             }
         }
@@ -79,26 +84,34 @@ impl Tree {
         expected: Option<&Record>,
         new: &Record,
     ) -> Result<bool, Fault> {
-        let (lease_path, holder_path) = (self.lease_path(new.node()), self.child(&format!("holder-{}", new.node())));
+        let lease_path = self.lease_path(new.node());
+        let holder_path = self.child(&format!("holder-{}", new.node()));
         let identity = |record: &Record| (record.version(), record.token());
         let data = new.to_string().into_bytes();
         loop {
             let reads = [Request::sync(&lease_path), Request::get_data(&lease_path), Request::get_data(&holder_path)];
             let [synced, lease, holder] = client.send_together(reads).await?;
             synced?;
-            let (lease, holder) = (znode(lease)?, znode(holder)?);
-            if self.record(new.node(), &lease)?.as_ref().map(identity) != expected.map(identity) {
+            let lease = znode(lease)?;
+            let holder = znode(holder)?;
+            let found = self.record(new.node(), &lease)?;
+            if found.as_ref().map(identity) != expected.map(identity) {
                 return Ok(false);
             }
-            let mut writes = vec![match &lease {
+
+            // This write fails if the znode has been changed, or created, since it was read above.
+            let record_write = match &lease {
                 Some((_, stat)) => Request::set_data(&lease_path, &data, stat.version),
                 None => Request::create(&lease_path, &data, self.acls(), Lifetime::Persistent),
-            }];
-            writes.extend(self.registration(client, &holder_path, holder, new.holder()));
-            match client.send(Request::multi(writes)).await??.failed_write()? {
+            };
+            let mut writes = vec![record_write];
+            writes.extend(self.holder_writes(client, &holder_path, holder, new.holder()));
+            let reply = client.send(Request::multi(writes)).await??;
+            match reply.failed_write()? {
                 None => return Ok(true),
+                // The record couldn't be created because the service's own znode is missing.
                 Some((0, Code::NO_NODE)) if lease.is_none() => self.create_service(client).await?,
-                // Another writer came between, or a session ended and took its znode along: look again.
+                // Another process wrote first, or a session ended and its ephemeral znode vanished. Read both again.
                 Some((_, Code::BAD_VERSION | Code::NODE_EXISTS | Code::NO_NODE)) => {}
                 Some((_, code)) => return Err(code.into()),
             }
@@ -106,15 +119,17 @@ impl Tree {
     }
 
     pub(super) async fn checkup(&self, client: &mut Client) -> Result<Checkup, Fault> {
-        let (clock_path, note_path) = (self.child("clock"), self.child("note"));
+        let clock_path = self.child("clock");
+        let note_path = self.child("note");
         loop {
-            // The read comes after a write, so even a follower's note is current.
+            // A follower catches up with the leader before it answers a write. So the read of the note needs no sync.
             let requests = [Request::set_data(&clock_path, &[], ANY_VERSION), Request::get_data(&note_path)];
             let [clock, note] = client.send_together(requests).await?;
             if let Some(clock) = if_present(clock)? {
                 let note = znode(note)?.map(|(data, _)| String::from_utf8(data)).transpose();
-                let note = note.map_err(|_| Fault::Content(damage::note("it isn't text").at(&note_path)))?;
-                return Ok(Checkup::new(Some(clock.stat()?.modified_millis.try_into().unwrap_or(0))).with_note(note));
+                let note = note.map_err(|_| Fault::Other(damage::note("it isn't text").at(&note_path)))?;
+                let clock_millis = u64::try_from(clock.stat()?.modified_millis).unwrap_or(0);
+                return Ok(Checkup::new(Some(clock_millis)).with_note(note));
             }
             self.create(client, &clock_path, &[]).await?;
         }
@@ -129,11 +144,13 @@ impl Tree {
         let path = self.child("note");
         let Some(expected) = expected else { return self.create(client, &path, new.as_bytes()).await };
         loop {
-            let found = fresh(client, &path).await?.filter(|(data, _)| data == expected.as_bytes());
-            let Some((_, stat)) = found else { return Ok(false) };
+            let Some((data, stat)) = fresh(client, &path).await? else { return Ok(false) };
+            if data != expected.as_bytes() {
+                return Ok(false);
+            }
             match client.send(Request::set_data(&path, new.as_bytes(), stat.version)).await? {
                 Ok(_) => return Ok(true),
-                // Another writer came between: look again.
+                // Another process has changed the note since it was read. Read it again.
                 Err(Code::BAD_VERSION | Code::NO_NODE) => {}
                 Err(code) => return Err(code.into()),
             }
@@ -141,15 +158,15 @@ impl Tree {
     }
 
     /// The writes that make the ephemeral znode show `holder`, and belong to this session.
-    fn registration(&self, client: &Client, path: &str, found: Znode, holder: Option<&Holder>) -> Vec<Request> {
+    fn holder_writes(&self, client: &Client, path: &str, found: Znode, holder: Option<&Holder>) -> Vec<Request> {
         let wanted = holder.map(|holder| {
             let json =
                 serde_json::json!({"format": 1, "hostname": holder.host(), "ip": holder.ip(), "pid": holder.pid()});
             json.to_string().into_bytes()
         });
-        if found
-            .as_ref()
-            .is_some_and(|(data, stat)| stat.ephemeral_owner == client.key.id && wanted.as_ref() == Some(data))
+        if let Some((data, stat)) = &found
+            && stat.ephemeral_owner == client.key.id
+            && wanted.as_ref() == Some(data)
         {
             return Vec::new();
         }
@@ -158,7 +175,7 @@ impl Tree {
         delete.into_iter().chain(create).collect()
     }
 
-    /// Creates a child of the service's znode. False if it was there.
+    /// Creates a child of the service's znode. False if the child exists already.
     async fn create(&self, client: &mut Client, path: &str, data: &[u8]) -> Result<bool, Fault> {
         loop {
             match client.send(Request::create(path, data, self.acls(), Lifetime::Persistent)).await? {
@@ -172,19 +189,26 @@ impl Tree {
 
     /// Creates the service's znode, and those above it that are missing.
     async fn create_service(&self, client: &mut Client) -> Result<(), Fault> {
-        // Other users may add their services beside this one, and may not remove it.
+        // The rights on the znodes above the service. With a login, others may add services there but remove none.
         let shared: &[Acl] = if self.authenticated { &[CREATOR_ALL, ANYONE_READS_AND_CREATES] } else { &[ANYONE_ALL] };
         let mut missing = vec![Request::create(&self.path, &[], self.acls(), Lifetime::Persistent)];
         let mut above = self.parent.as_str();
-        // Asked first, as ZooKeeper refuses a create that the ACL forbids even when the znode is there.
+        // Ask which znodes exist, rather than just creating them all. If this login may not create a znode, ZooKeeper
+        // answers "not authorized" even when that znode exists.
         while !above.is_empty() && client.send(Request::exists(above)).await?.err() == Some(Code::NO_NODE) {
             missing.insert(0, Request::create(above, &[], shared, Lifetime::Persistent));
             above = above.rsplit_once('/').unwrap_or_default().0;
         }
-        let refusals = client.send_all(missing).await?.into_iter().filter_map(Result::err);
-        { refusals }.find(|code| *code != Code::NODE_EXISTS).map_or(Ok(()), |code| Err(code.into()))
+        for reply in client.send_all(missing).await? {
+            match reply {
+                Ok(_) | Err(Code::NODE_EXISTS) => {}
+                Err(code) => return Err(code.into()),
+            }
+        }
+        Ok(())
     }
 
+    /// The rights on the service's own znodes.
     fn acls(&self) -> &'static [Acl] {
         if self.authenticated { &[CREATOR_ALL] } else { &[ANYONE_ALL] }
     }
@@ -199,11 +223,12 @@ impl Tree {
 
     fn record(&self, node: u64, znode: &Znode) -> Result<Option<Record>, Fault> {
         let Some((data, _)) = znode else { return Ok(None) };
-        record_text::parse(node, data).map(Some).map_err(|error| Fault::Content(error.at(self.lease_path(node))))
+        record_text::parse(node, data).map(Some).map_err(|error| Fault::Other(error.at(self.lease_path(node))))
     }
 }
 
-/// One request if the server allows. Otherwise a fleet of N that starts at once would make N²/2 of them.
+/// Sends the reads as one multi-read if the server has that. With a request for each record, N generators that start
+/// at once make N²/2 requests.
 async fn read_all(client: &mut Client, reads: Vec<Request>, has_multi_read: &mut bool) -> Result<Vec<Reply>, Fault> {
     if !*has_multi_read {
         return Ok(client.send_all(reads).await?);
@@ -212,14 +237,14 @@ async fn read_all(client: &mut Client, reads: Vec<Request>, has_multi_read: &mut
     match client.send(Request::multi_read(reads)).await? {
         Err(Code::UNIMPLEMENTED) => {
             *has_multi_read = false;
-            // The server hangs up after that answer.
+            // The server hangs up after that answer. The session then reconnects, and runs the listing again.
             Err(Fault::Lost(std::io::ErrorKind::Unsupported.into()))
         }
         reply => Ok(reply?.each_data(count)?),
     }
 }
 
-/// A follower can lag, so the read follows a sync.
+/// Reads a znode as the leader has it. A follower can lag, so a sync is sent first.
 async fn fresh(client: &mut Client, path: &str) -> Result<Znode, Fault> {
     let [synced, data] = client.send_together([Request::sync(path), Request::get_data(path)]).await?;
     synced?;

@@ -1,6 +1,7 @@
 //! The bytes of the few ZooKeeper requests that the store makes, and of their replies.
 //!
-//! Numbers are big-endian. A text, a buffer or a list follows its length, which is a 32-bit number.
+//! Numbers are big-endian. A text, a buffer or a list comes after its length, which is a 32-bit number. A *multi* is
+//! one request that holds several others, its *parts*.
 
 use std::io;
 
@@ -18,10 +19,20 @@ pub(super) type Reply = Result<Reader, Code>;
 pub(super) struct Code(pub(super) i32);
 
 impl Code {
+    pub(super) const CONNECTION_LOSS: Self = Self(-4);
     pub(super) const UNIMPLEMENTED: Self = Self(-6);
+    pub(super) const OPERATION_TIMEOUT: Self = Self(-7);
+    pub(super) const BAD_ARGUMENTS: Self = Self(-8);
     pub(super) const NO_NODE: Self = Self(-101);
+    pub(super) const NO_AUTH: Self = Self(-102);
     pub(super) const BAD_VERSION: Self = Self(-103);
     pub(super) const NODE_EXISTS: Self = Self(-110);
+    pub(super) const SESSION_EXPIRED: Self = Self(-112);
+    pub(super) const INVALID_ACL: Self = Self(-114);
+    pub(super) const AUTH_FAILED: Self = Self(-115);
+    pub(super) const SESSION_MOVED: Self = Self(-118);
+    pub(super) const SASL_REQUIRED: Self = Self(-124);
+    pub(super) const QUOTA_EXCEEDED: Self = Self(-125);
 }
 
 /// Who may do what with a znode: permission bits, a scheme, and a name in that scheme.
@@ -34,7 +45,7 @@ pub(super) const ANYONE_READS_AND_CREATES: Acl = (READ_AND_CREATE, "world", "any
 pub(super) const CREATOR_ALL: Acl = (ALL, "auth", "");
 
 pub(super) const ANY_VERSION: i32 = -1;
-/// The type of a part of a multi's reply that holds an error code.
+/// In the reply to a multi, a part of this type holds an error code.
 const ERROR: i32 = -1;
 const STAT_BYTES: usize = 68;
 
@@ -49,10 +60,11 @@ pub(super) enum Lifetime {
 pub(super) struct Stat {
     pub(super) modified_millis: i64,
     pub(super) version: i32,
+    /// The id of the session that an ephemeral znode belongs to.
     pub(super) ephemeral_owner: i64,
 }
 
-/// What opens a session again on another connection. All zero asks for a new one.
+/// What a client shows to take up its session on another connection. The default asks for a new session.
 #[derive(Clone, Default)]
 pub(super) struct SessionKey {
     pub(super) id: i64,
@@ -68,7 +80,7 @@ impl Request {
         Self { operation, body: Vec::new() }
     }
 
-    /// The first message on a connection, which has no type.
+    /// The first message on a connection. Unlike a request, it has no number and no type in front.
     pub(super) fn handshake(timeout_millis: i32, key: &SessionKey) -> Vec<u8> {
         let (protocol_version, last_transaction_seen, allows_read_only) = (0, 0, false);
         let start = Self::new(0).int(protocol_version).long(last_transaction_seen).int(timeout_millis);
@@ -80,11 +92,11 @@ impl Request {
     }
 
     pub(super) fn create(path: &str, data: &[u8], acls: &[Acl], lifetime: Lifetime) -> Self {
-        let start = Self::on(1, path).bytes(data).int(acls.len() as i32);
-        let add = |request: Self, (rights, scheme, name): &Acl| {
-            request.int(*rights).bytes(scheme.as_bytes()).bytes(name.as_bytes())
-        };
-        acls.iter().fold(start, add).int(lifetime as i32)
+        let mut request = Self::on(1, path).bytes(data).int(acls.len() as i32);
+        for (rights, scheme, name) in acls {
+            request = request.int(*rights).bytes(scheme.as_bytes()).bytes(name.as_bytes());
+        }
+        request.int(lifetime as i32)
     }
 
     pub(super) fn delete(path: &str) -> Self {
@@ -96,7 +108,7 @@ impl Request {
         Self::on(3, path).flag(false)
     }
 
-    /// Its reply is [`Reader::data`].
+    /// Its reply is read with [`Reader::data`].
     pub(super) fn get_data(path: &str) -> Self {
         Self::on(4, path).flag(false)
     }
@@ -106,7 +118,7 @@ impl Request {
         Self::on(5, path).bytes(data).int(version)
     }
 
-    /// Its reply is [`Reader::names`].
+    /// Its reply is read with [`Reader::names`].
     pub(super) fn get_children(path: &str) -> Self {
         Self::on(8, path).flag(false)
     }
@@ -116,19 +128,21 @@ impl Request {
         Self::on(9, path)
     }
 
-    /// All of `writes`, or none. Its reply is [`Reader::failed_write`].
+    /// Makes all of `writes`, or none of them. Its reply is read with [`Reader::failed_write`].
     pub(super) fn multi(writes: Vec<Self>) -> Self {
         Self::of_parts(14, writes)
     }
 
-    /// Many [`get_data`](Self::get_data) as one request, from ZooKeeper 3.6 on. Its reply is [`Reader::each_data`].
+    /// Many [`get_data`](Self::get_data) as one request, from ZooKeeper 3.6 on. Its reply is read with
+    /// [`Reader::each_data`].
     pub(super) fn multi_read(reads: Vec<Self>) -> Self {
         Self::of_parts(22, reads)
     }
 
     fn of_parts(operation: i32, parts: Vec<Self>) -> Self {
         let mut whole = Self::new(operation);
-        // Each part follows its type, a flag that marks the end, and an unused error code.
+        // Each part has a header: its type, a flag that is false, and an unused error code. A last header, whose flag
+        // is true, marks the end.
         for part in parts {
             whole = whole.int(part.operation).flag(false).int(-1);
             whole.body.extend(part.body);
@@ -173,15 +187,21 @@ impl Reader {
         Self { message, position: 0 }
     }
 
-    /// The answer to a handshake: the session's timeout in milliseconds, which is 0 for an unknown session, and its key.
+    /// The answer to a handshake: the session's timeout in milliseconds, which is 0 for an unknown session, and its
+    /// key.
     pub(super) fn handshake(mut self) -> io::Result<(i32, SessionKey)> {
         let _protocol_version = self.int()?;
-        Ok((self.int()?, SessionKey { id: self.long()?, password: self.bytes()? }))
+        let timeout_millis = self.int()?;
+        let id = self.long()?;
+        let password = self.bytes()?;
+        Ok((timeout_millis, SessionKey { id, password }))
     }
 
     /// The number of the request that this message answers, and the reply.
     pub(super) fn reply(mut self) -> io::Result<(i32, Reply)> {
-        let (number, _transaction, code) = (self.int()?, self.long()?, self.int()?);
+        let number = self.int()?;
+        let _transaction = self.long()?;
+        let code = self.int()?;
         Ok((number, if code == 0 { Ok(self) } else { Err(Code(code)) }))
     }
 
@@ -191,44 +211,61 @@ impl Reader {
 
     /// Splits the reply to a multi-read of `count` znodes into the replies that single reads would have had.
     pub(super) fn each_data(mut self, count: usize) -> io::Result<Vec<Reply>> {
-        let part = |_| {
-            let (operation, _is_end, _code) = (self.int()?, self.take(1).map(drop)?, self.int()?);
-            if operation == ERROR {
-                return Ok(Err(Code(self.int()?)));
+        let mut replies = Vec::new();
+        for _ in 0..count {
+            if self.part_header()? == ERROR {
+                replies.push(Err(Code(self.int()?)));
+                continue;
             }
             let start = self.position;
-            self.bytes()?;
-            self.take(STAT_BYTES)?;
-            Ok(Ok(Self::new(self.message[start..self.position].to_vec())))
-        };
-        (0..count).map(part).collect()
+            let _data = self.bytes()?;
+            let _stat = self.take(STAT_BYTES)?;
+            replies.push(Ok(Self::new(self.message[start..self.position].to_vec())));
+        }
+        Ok(replies)
     }
 
     pub(super) fn stat(mut self) -> io::Result<Stat> {
         let _two_transactions_and_creation_time = self.take(24)?;
-        let (modified_millis, version) = (self.long()?, self.int()?);
+        let modified_millis = self.long()?;
+        let version = self.int()?;
         let _versions_of_children_and_acls = self.take(8)?;
         Ok(Stat { modified_millis, version, ephemeral_owner: self.long()? })
     }
 
     pub(super) fn names(mut self) -> io::Result<Vec<String>> {
-        (0..self.int()?).map(|_| Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())).collect()
+        let count = self.int()?;
+        let mut names = Vec::new();
+        for _ in 0..count {
+            names.push(String::from_utf8_lossy(&self.bytes()?).into_owned());
+        }
+        Ok(names)
     }
 
     /// Which write of a multi failed, and why; `None` if all were made.
     pub(super) fn failed_write(mut self) -> io::Result<Option<(usize, Code)>> {
-        // After a failure every part is an error. Those before the one that failed have the code 0.
-        for index in 0.. {
-            let (operation, _is_end, _code) = (self.int()?, self.take(1).map(drop)?, self.int()?);
-            if index == 0 && operation != ERROR {
-                break;
-            }
-            match self.int()? {
-                0 => {}
-                code => return Ok(Some((index, Code(code)))),
-            }
+        // If any write failed, every part of the reply is an error. So the first part tells whether all were made.
+        if self.part_header()? != ERROR {
+            return Ok(None);
         }
-        Ok(None)
+        // The parts before the write that failed have the code 0.
+        let mut index = 0;
+        loop {
+            let code = self.int()?;
+            if code != 0 {
+                return Ok(Some((index, Code(code))));
+            }
+            self.part_header()?;
+            index += 1;
+        }
+    }
+
+    /// Reads the header of one part of a multi's reply, and returns the part's type.
+    fn part_header(&mut self) -> io::Result<i32> {
+        let operation = self.int()?;
+        let _is_end = self.take(1)?;
+        let _code = self.int()?;
+        Ok(operation)
     }
 
     fn int(&mut self) -> io::Result<i32> {
@@ -239,7 +276,7 @@ impl Reader {
         self.take(8)?.try_into().map(i64::from_be_bytes).map_err(|_| garbled())
     }
 
-    /// A znode that was created with no data has the length -1.
+    /// Reads a length and that many bytes. A znode that was created with no data has the length -1, which counts as 0.
     fn bytes(&mut self) -> io::Result<Vec<u8>> {
         let length = usize::try_from(self.int()?).unwrap_or(0);
         self.take(length).map(<[u8]>::to_vec)

@@ -1,7 +1,9 @@
 //! Reads a database's URL, in the forms of libpq, JDBC and SQLAlchemy.
 //!
-//! sqlx reads one form, with one host, and skips a parameter that it doesn't know. So a URL is taken apart here, each
-//! parameter is given its meaning or refused, and sqlx gets the result.
+//! sqlx reads only one form, with one host, and for PostgreSQL and MySQL it skips a parameter that it doesn't know. So
+//! a URL is taken apart here, each parameter is applied, ignored or refused, and sqlx gets the result.
+//!
+//! Only `mysql`, `postgres` and `sqlite` use sqlx. The other modules do plain parsing, and a fuzz target includes them.
 
 #[cfg(feature = "postgres")]
 mod keywords;
@@ -13,14 +15,16 @@ mod parameters;
 mod parts;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(feature = "postgres")]
+mod search_path;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+#[cfg(feature = "sqlite")]
+mod sqlite_checks;
 #[cfg(any(feature = "postgres", feature = "mysql"))]
 mod tls;
 
 use floeid::store::StoreError;
-#[cfg(feature = "sqlite")]
-pub(super) use sqlite::OpenFile;
 
 use super::Dialect;
 use crate::connection::scheme::{Address, unusable};
@@ -36,7 +40,7 @@ pub(crate) struct Database {
     failover_gap: Option<u64>,
 }
 
-/// No `Debug`: sqlx's shows the password.
+/// How to connect to one host. It doesn't derive `Debug`, because sqlx's options would print the password.
 #[derive(Clone)]
 pub(super) enum Server {
     #[cfg(feature = "postgres")]
@@ -44,16 +48,18 @@ pub(super) enum Server {
     #[cfg(feature = "mysql")]
     MySql(Box<sqlx::mysql::MySqlConnectOptions>),
     #[cfg(feature = "sqlite")]
-    Sqlite(Box<sqlite::File>),
+    Sqlite(Box<super::sqlite_file::File>),
 }
 
 /// What a PostgreSQL URL says about where on the server the tables are.
 #[derive(Clone, Default)]
 pub(super) struct Schema {
-    /// Set for each transaction.
+    /// The schemas in which to look for a table. If the URL gives them, they are set for each transaction.
     pub(super) search_path: Option<String>,
-    /// Whether `options` fixes the search path. Release 1 honoured that too, so other schemas' tables are no mistake.
+    /// Whether the parameter `options` fixes the search path. That is how a user keeps unrelated fleets apart, in
+    /// release 1 too, so a table of the same name in another schema is then no mistake.
     pub(super) is_deliberate: bool,
+    /// Whether the URL or the environment names a database. If not, PostgreSQL uses the one with the user's name.
     pub(super) is_database_named: bool,
 }
 
@@ -74,7 +80,7 @@ impl Database {
         }
     }
 
-    /// The URL without its user, password and parameters.
+    /// The URL without its user, password and parameters, which is safe to show in errors and logs.
     pub(crate) fn place(&self) -> &str {
         &self.place
     }

@@ -1,10 +1,10 @@
-//! A MySQL or MariaDB URL.
+//! Turns the parts of a MySQL or MariaDB URL into sqlx's options.
 
 use floeid::store::StoreError;
 use sqlx::ConnectOptions;
 use sqlx::mysql::{MySqlConnectOptions, MySqlSslMode};
 
-use super::parameters::{judge_the_rest, take_failover_gap};
+use super::parameters::{check_leftovers, take_failover_gap};
 use super::parts::Parts;
 use super::tls::{Mode, Tls};
 use super::{Database, Dialect, Server};
@@ -12,38 +12,69 @@ use crate::connection::scheme::unusable;
 
 pub(super) fn database(mut parts: Parts) -> Result<Database, StoreError> {
     parts.take_place_and_login()?;
-    let (place, tls) = (parts.place("mysql"), Tls::take(&mut parts)?);
+    let place = parts.place("mysql");
+    let tls = Tls::take(&mut parts)?;
     let failover_gap = take_failover_gap(&mut parts)?;
     let socket = parts.take(&["socket", "unixsocket", "socketpath", "localsocket"]);
     let server_name = parts.take(&["tlssniservername"]);
-    judge_the_rest(&parts, &place)?;
+    check_leftovers(&parts, &place)?;
 
     let mut servers = Vec::new();
-    for (url, (host, port)) in parts.urls("mysql")?.iter().zip(parts.hosts.iter().zip(&parts.ports)) {
+    for (index, url) in parts.urls("mysql")?.iter().enumerate() {
         let mut options = MySqlConnectOptions::from_url(url).map_err(unusable)?;
-        options = port.iter().fold(options, |options, port| options.port(*port));
-        options = socket.iter().chain(host.starts_with('/').then_some(host)).fold(options, MySqlConnectOptions::socket);
-        options = parts.user.iter().fold(options, |options, user| options.username(user));
-        options = parts.password.iter().fold(options, |options, password| options.password(password));
-        options = parts.database.iter().fold(options, |options, database| options.database(database));
-        options = server_name.iter().fold(options, |options, name| options.tls_sni_servername(name));
-        // sqlx would spend a round trip on these. A new connection sets them with its other settings.
+        if let Some(port) = parts.ports[index] {
+            options = options.port(port);
+        }
+        let host = &parts.hosts[index];
+        if host.starts_with('/') {
+            options = options.socket(host);
+        } else if let Some(socket) = &socket {
+            options = options.socket(socket);
+        }
+        if let Some(name) = &server_name {
+            options = options.tls_sni_servername(name);
+        }
+        options = with_login_and_database(options, &parts);
+        options = with_tls(options, &tls);
+        // sqlx would spend a round trip on these settings. `Connection::open` sends those that floeid needs in one go.
         options = options.pipes_as_concat(false).no_engine_substitution(false).timezone(None).set_names(false);
-        servers.push(Server::MySql(Box::new(with_tls(options, &tls).disable_statement_logging())));
+        servers.push(Server::MySql(Box::new(options.disable_statement_logging())));
     }
     Ok(Database { dialect: Dialect::MySql, servers, place, schema: None, failover_gap })
 }
 
-fn with_tls(options: MySqlConnectOptions, tls: &Tls) -> MySqlConnectOptions {
-    let options = options.ssl_mode(match tls.mode {
+fn with_login_and_database(mut options: MySqlConnectOptions, parts: &Parts) -> MySqlConnectOptions {
+    if let Some(user) = &parts.user {
+        options = options.username(user);
+    }
+    if let Some(password) = &parts.password {
+        options = options.password(password);
+    }
+    if let Some(database) = &parts.database {
+        options = options.database(database);
+    }
+    options
+}
+
+fn with_tls(mut options: MySqlConnectOptions, tls: &Tls) -> MySqlConnectOptions {
+    options = options.ssl_mode(match tls.mode {
         Some(Mode::Disable) => MySqlSslMode::Disabled,
         None | Some(Mode::Allow | Mode::Prefer) => MySqlSslMode::Preferred,
         Some(Mode::Require) => MySqlSslMode::Required,
         Some(Mode::VerifyCa) => MySqlSslMode::VerifyCa,
         Some(Mode::VerifyFull) => MySqlSslMode::VerifyIdentity,
     });
-    // sqlx always trusts the system's authorities.
-    let options = tls.authority.iter().filter(|file| *file != "system").fold(options, MySqlConnectOptions::ssl_ca);
-    let options = tls.certificate.iter().fold(options, MySqlConnectOptions::ssl_client_cert);
-    tls.key.iter().fold(options, MySqlConnectOptions::ssl_client_key)
+    // sqlx always trusts the system's authorities, so `system` needs no setting.
+    if let Some(file) = &tls.authority
+        && file != "system"
+    {
+        options = options.ssl_ca(file);
+    }
+    if let Some(file) = &tls.certificate {
+        options = options.ssl_client_cert(file);
+    }
+    if let Some(file) = &tls.key {
+        options = options.ssl_client_key(file);
+    }
+    options
 }

@@ -1,23 +1,27 @@
-//! What becomes of the parameters that have no meaning here. None that could matter is dropped.
+//! The rules for a URL's parameters that PostgreSQL and MySQL share.
+//!
+//! People reuse URLs that were written for other drivers, with parameters that floeid doesn't know. Such a parameter is
+//! refused if ignoring it could lead to another table or to a less secure connection. Otherwise it is ignored.
 
 use floeid::store::StoreError;
 
 use super::parts::Parts;
 use crate::connection::scheme::unusable;
 
-/// A parameter whose name has one of these in it tunes another driver. It changes neither place nor security.
+/// A parameter with one of these words in its name only tunes another driver, and is ignored without a warning.
 const TUNING: &str = "affectedrows applicationname attributes batch buffer cache charset collation compress \
                       connectionlimit createdatabaseifnotexist cursor datetime encoding fetch keepalive keepalives \
                       legacy logger maxconn minconn multiqueries parsetime pgbouncer pool prep reconnect timeout \
                       timezone tinyint unicode";
 
-/// Otherwise, one with any of these in its name could change where the table is, or how safe the connection is.
-const WEIGHTY: &str = "auth catalog cert channel cipher crl crypt database dbname endpoint failover gss host init kerberos \
-                       key krb pass path pipe plugin port proxy readonly replica require role schema secur server service \
-                       session socket ssl ssp tls trust tunnel user";
+/// Any other parameter with one of these words in its name is refused. It could change where the table is, or how
+/// secure the connection is.
+const RISKY: &str = "auth catalog cert channel cipher crl crypt database dbname endpoint failover gss host init \
+                     kerberos key krb pass path pipe plugin port proxy readonly replica require role schema secur \
+                     server service session socket ssl ssp tls trust tunnel user";
 
-/// Values with which such a parameter asks for what happens anyway.
-const AS_IT_IS: [(&str, &[&str]); 11] = [
+/// These risky parameters are accepted with these values, which ask for what floeid does anyway.
+const HARMLESS_VALUES: [(&str, &[&str]); 11] = [
     ("allowpublickeyretrieval", &["true"]),
     ("channelbinding", &["disable", "prefer"]),
     ("failoverreadonly", &["false"]),
@@ -32,26 +36,30 @@ const AS_IT_IS: [(&str, &[&str]); 11] = [
     ("targetsessionattrs", &["any", "primary", "read-write"]),
 ];
 
-/// `useSSL`, `use_ssl` and `use-ssl` are one parameter: `usessl`.
-pub(super) fn plain(key: &str) -> String {
+/// A name in lower case and without `-` and `_`. So `useSSL`, `use_ssl` and `use-ssl` all become `usessl`.
+pub(super) fn normalized(key: &str) -> String {
     key.to_ascii_lowercase().replace(['-', '_'], "")
 }
 
 pub(super) fn take_failover_gap(parts: &mut Parts) -> Result<Option<u64>, StoreError> {
     let Some(text) = parts.take(&["failovergap"]) else { return Ok(None) };
-    let gap = text.replace('_', "").parse().ok().filter(|gap| (1..=1_000_000_000_000_000).contains(gap));
-    gap.map(Some).ok_or_else(|| unusable("failover_gap is a count of IDs, from 1 to 10^15"))
+    match text.replace('_', "").parse::<u64>() {
+        Ok(gap @ 1..=1_000_000_000_000_000) => Ok(Some(gap)),
+        _ => Err(unusable("failover_gap is a count of IDs, from 1 to 10^15")),
+    }
 }
 
-/// Goes through what nobody has taken. A value is never shown, as it may be a secret.
-pub(super) fn judge_the_rest(parts: &Parts, place: &str) -> Result<(), StoreError> {
+/// Ignores or refuses each parameter that nothing has taken. A value is never shown, as it may be a secret.
+pub(super) fn check_leftovers(parts: &Parts, place: &str) -> Result<(), StoreError> {
     for (key, value) in &parts.parameters {
-        let (name, value) = (plain(key), value.to_ascii_lowercase());
-        let has_one_of = |stems: &str| stems.split(' ').any(|stem| name.contains(stem));
-        if has_one_of(TUNING) || AS_IT_IS.iter().any(|(known, values)| *known == name && values.contains(&&*value)) {
+        let name = normalized(key);
+        let value = value.to_ascii_lowercase();
+        let has_one_of = |words: &str| words.split(' ').any(|word| name.contains(word));
+        let is_harmless = HARMLESS_VALUES.iter().any(|(known, values)| *known == name && values.contains(&&*value));
+        if has_one_of(TUNING) || is_harmless {
             continue;
         }
-        if has_one_of(WEIGHTY) || name.starts_with("target") {
+        if has_one_of(RISKY) || name.starts_with("target") {
             return Err(unusable(format_args!(
                 "`{key}` isn't supported with that value, and ignoring it could change the place or the security. The \
                  place is set with host, port, dbname and, on PostgreSQL, currentSchema; TLS with sslmode (the safest \

@@ -1,12 +1,12 @@
-//! The many ways in which a URL asks for TLS, as one mode and three files.
+//! Reads the TLS parameters of a PostgreSQL or MySQL URL. All their spellings come down to a mode and three files.
 
 use floeid::store::StoreError;
 
-use super::parameters::plain;
+use super::parameters::normalized;
 use super::parts::Parts;
 use crate::connection::scheme::unusable;
 
-/// From the weakest to the strictest.
+/// The values of libpq's `sslmode`, from the weakest to the strictest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Mode {
     Disable,
@@ -18,17 +18,18 @@ pub(super) enum Mode {
 }
 
 pub(super) struct Tls {
-    /// `None` leaves it to the driver.
+    /// `None` if the URL doesn't say, which leaves the choice to the driver.
     pub(super) mode: Option<Mode>,
+    /// Whether the URL has `sslmode`. If not, any `mode` was implied by other parameters.
     #[cfg_attr(not(feature = "postgres"), allow(dead_code, reason = "only PostgreSQL has a mode in the environment"))]
     pub(super) is_mode_named: bool,
-    /// A file, or `system`.
+    /// The file of a certificate authority, or `system` for the system's authorities.
     pub(super) authority: Option<String>,
     pub(super) certificate: Option<String>,
     pub(super) key: Option<String>,
 }
 
-/// Switches of JDBC, Go and Python drivers, and the least that each asks for when it is on.
+/// The on-off parameters of JDBC, Go and Python drivers, each with the weakest mode that it allows when it is on.
 const SWITCHES: [(&str, Mode); 7] = [
     ("usessl", Mode::Require),
     ("requiressl", Mode::Require),
@@ -41,36 +42,45 @@ const SWITCHES: [(&str, Mode); 7] = [
 
 impl Tls {
     pub(super) fn take(parts: &mut Parts) -> Result<Self, StoreError> {
-        let (mut asked, mut is_switched_off) = (None, false);
-        for (name, mode_if_on) in SWITCHES {
-            let Some(value) = parts.take(&[name]) else { continue };
-            match plain(&value).as_str() {
-                "" | "1" | "on" | "true" | "yes" => asked = asked.max(Some(mode_if_on)),
-                "0" | "false" | "no" | "off" => is_switched_off |= ["usessl", "ssl", "tls"].contains(&name),
-                _ => asked = asked.max(Some(Mode::named(name, &value)?)),
-            }
-        }
-        // As in JDBC, `sslmode` overrules the older switches, and `useSSL=false` the others.
+        let switched = take_switches(parts)?;
         let named = parts.take(&["sslmode"]).map(|value| Mode::named("sslmode", &value)).transpose()?;
-        let mut tls = Self {
-            mode: named.or(if is_switched_off { Some(Mode::Disable) } else { asked }),
-            is_mode_named: named.is_some(),
-            authority: parts.take(&["sslrootcert", "sslca", "serversslcert"]).filter(|file| !file.is_empty()),
-            certificate: parts.take(&["sslcert"]),
-            key: parts.take(&["sslkey"]),
-        };
-        // Whoever names an authority wants the certificate checked. The system's sign for anyone, so with those the
-        // host name is checked too.
-        if let Some(authority) = tls.authority.as_deref().filter(|_| tls.mode != Some(Mode::Disable)) {
-            tls.mode = tls.mode.max(Some(if authority == "system" { Mode::VerifyFull } else { Mode::VerifyCa }));
+        // As in JDBC, `sslmode` overrules the switches.
+        let mut mode = named.or(switched);
+
+        let authority = parts.take(&["sslrootcert", "sslca", "serversslcert"]).filter(|file| !file.is_empty());
+        if let Some(authority) = &authority
+            && mode != Some(Mode::Disable)
+        {
+            // Whoever names an authority wants the certificate checked. The system's authorities sign certificates for
+            // anybody, so with those the host name must be checked too.
+            let weakest = if authority == "system" { Mode::VerifyFull } else { Mode::VerifyCa };
+            mode = mode.max(Some(weakest));
         }
-        Ok(tls)
+        let certificate = parts.take(&["sslcert"]);
+        let key = parts.take(&["sslkey"]);
+        Ok(Self { mode, is_mode_named: named.is_some(), authority, certificate, key })
     }
+}
+
+/// The strictest mode that the [`SWITCHES`] ask for. As in JDBC, turning TLS itself off overrules the other switches.
+fn take_switches(parts: &mut Parts) -> Result<Option<Mode>, StoreError> {
+    let mut strictest = None;
+    let mut is_tls_off = false;
+    for (name, mode_if_on) in SWITCHES {
+        let Some(value) = parts.take(&[name]) else { continue };
+        match normalized(&value).as_str() {
+            "" | "1" | "on" | "true" | "yes" => strictest = strictest.max(Some(mode_if_on)),
+            "0" | "false" | "no" | "off" => is_tls_off |= ["usessl", "ssl", "tls"].contains(&name),
+            // Some drivers take a mode here, as in `ssl=require`.
+            _ => strictest = strictest.max(Some(Mode::named(name, &value)?)),
+        }
+    }
+    Ok(if is_tls_off { Some(Mode::Disable) } else { strictest })
 }
 
 impl Mode {
     fn named(parameter: &str, value: &str) -> Result<Self, StoreError> {
-        Ok(match plain(value).as_str() {
+        Ok(match normalized(value).as_str() {
             "disable" | "disabled" => Self::Disable,
             "allow" => Self::Allow,
             "prefer" | "preferred" => Self::Prefer,

@@ -1,24 +1,14 @@
-//! Reads `k8s://namespace`, and finds the cluster and the credentials.
+//! Makes a client for the API server, with the credentials of the pod or of a kubeconfig.
 
 use floeid::store::{StoreError, StoreErrorKind};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 use tokio::task::JoinHandle;
 
-use crate::connection::choose_cryptography;
-use crate::connection::scheme::{Address, unusable};
+use super::url::Cluster;
+use crate::connection::cryptography;
 
-const FORMS: &str = "The forms are k8s: and k8s://NAMESPACE, with the parameters kubeconfig and context if need be";
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Cluster {
-    /// `None` for the pod's own, or that of the kubeconfig's context.
-    namespace: Option<String>,
-    kubeconfig: Option<String>,
-    context: Option<String>,
-}
-
-/// Where leases are kept.
+/// The API server and namespace that a client leads to. Each such pair is a store of its own.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Place {
     pub(super) server: String,
@@ -26,27 +16,8 @@ pub(super) struct Place {
 }
 
 impl Cluster {
-    pub(super) fn parse(url: &str) -> Result<Self, StoreError> {
-        let Address::Kubernetes(rest) = Address::of(url) else {
-            return Err(unusable(format_args!("it doesn't start with k8s:. {FORMS}")));
-        };
-        let (namespace, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let namespace = namespace.trim_matches('/').to_ascii_lowercase();
-        if namespace.len() > 63 || !namespace.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
-            return Err(unusable(format_args!("a namespace has up to 63 letters, digits and hyphens. {FORMS}")));
-        }
-        let mut cluster = Self { namespace: Some(namespace).filter(|name| !name.is_empty()), ..Self::default() };
-        for (name, value) in url::form_urlencoded::parse(query.as_bytes()).into_owned() {
-            match name.to_ascii_lowercase().as_str() {
-                "kubeconfig" => cluster.kubeconfig = Some(value),
-                "context" => cluster.context = Some(value),
-                _ => return Err(unusable(format_args!("`{name}` isn't supported. {FORMS}"))),
-            }
-        }
-        Ok(cluster)
-    }
-
-    /// Reads the credentials afresh, on a thread of its own: a kubeconfig can name a slow program that gets them.
+    /// Starts to make a client, with credentials that are read afresh. That runs on a thread of its own, because a
+    /// kubeconfig can name a slow program that fetches the credentials.
     pub(super) fn start_client(&self) -> JoinHandle<Result<(Client, Place), StoreError>> {
         let cluster = self.clone();
         tokio::task::spawn_blocking(move || futures_lite::future::block_on(cluster.client()))
@@ -54,16 +25,20 @@ impl Cluster {
 
     async fn client(&self) -> Result<(Client, Place), StoreError> {
         let mut config = self.config().await?;
-        // The client would repeat a write that timed out, and then report the conflict with its own first attempt.
+        // The client must not retry by itself. If a write timed out but was made, the retry would meet a conflict with
+        // it, and the write would be reported as not made.
         config.default_retry = false;
         let namespace = self.namespace.as_ref().unwrap_or(&config.default_namespace).trim().to_owned();
+        // Errors show the place, so a login in front of the host is left out.
         let host = config.cluster_url.authority().and_then(|authority| authority.as_str().rsplit('@').next());
-        let place = Place { server: format!("{}{}", host.unwrap_or_default(), config.cluster_url.path()), namespace };
-        choose_cryptography();
-        Ok((Client::try_from(config).map_err(without_secrets)?, place))
+        let server = format!("{}{}", host.unwrap_or_default(), config.cluster_url.path());
+        cryptography::ensure_default();
+        let client = Client::try_from(config).map_err(without_secrets)?;
+        Ok((client, Place { server, namespace }))
     }
 
-    /// Not `Config::infer`, which passes over a kubeconfig that it can't read, and so could reach another cluster.
+    /// Chooses between the pod's credentials and a kubeconfig. `Config::infer` does that too, but it passes over a
+    /// kubeconfig that it can't read, and so could lead to another cluster.
     async fn config(&self) -> Result<Config, StoreError> {
         let is_set = |variable| std::env::var_os(variable).is_some_and(|value| !value.is_empty());
         let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
@@ -79,7 +54,8 @@ impl Cluster {
             let clusters = kubeconfig.clusters.iter().flat_map(|named| &named.cluster);
             let named_proxies = Vec::from_iter(clusters.filter_map(|cluster| cluster.proxy_url.clone()));
             let mut config = Config::from_custom_kubeconfig(kubeconfig, &options).await?;
-            // The client would also take HTTPS_PROXY, but ignore the exceptions in NO_PROXY.
+            // Only a proxy that the kubeconfig names is kept. The client would also use the one in HTTPS_PROXY, without
+            // honouring the exceptions in NO_PROXY.
             config.proxy_url.take_if(|proxy| !named_proxies.iter().any(|named| *proxy == **named));
             Ok(config)
         };
@@ -93,7 +69,8 @@ impl Cluster {
     }
 }
 
-/// The client's errors can quote a private key, what a credentials program printed, and a proxy's password.
+/// Turns an error of the client into one that is safe to show. The client's own messages can quote a private key, the
+/// output of a program that fetches credentials, or a proxy's password.
 pub(super) fn without_secrets(error: kube::Error) -> StoreError {
     const NO_TOKEN: &str = "the kubeconfig's user gives no valid token; `kubectl version` says why";
     match error {
@@ -105,9 +82,10 @@ pub(super) fn without_secrets(error: kube::Error) -> StoreError {
             no_credentials("only an HTTP proxy is supported")
         }
         error => {
-            let innermost =
-                std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
-            let cause = innermost.map(ToString::to_string).unwrap_or_default();
+            let mut cause: &dyn std::error::Error = &error;
+            while let Some(deeper) = cause.source() {
+                cause = deeper;
+            }
             StoreError::new(StoreErrorKind::Unavailable, format!("can't reach the API server: {cause}"))
         }
     }

@@ -1,0 +1,33 @@
+//! Checks the path and the parameters of a SQLite URL. `query` is the part of the URL after the `?`.
+
+use floeid::store::StoreError;
+
+use crate::connection::scheme::unusable;
+
+/// Refuses a database that would forget its rows, or that wouldn't keep processes apart.
+pub(super) fn refuse_unsafe(path: &str, query: &str) -> Result<(), StoreError> {
+    let is_in_memory = path == ":memory:" || has(query, "mode", &["memory"]) || has(query, "vfs", &["memdb"]);
+    let is_temporary = path.is_empty();
+    // SQLite reads such a name as a URI, which has parameters of its own that can turn off locking and storage.
+    let is_uri = path.starts_with("file:");
+    if is_in_memory || is_temporary || is_uri {
+        return Err(unusable(
+            "an in-memory or temporary SQLite database forgets which IDs were issued; name a file, as in sqlite:ids.db",
+        ));
+    }
+    let without_locks = ["unix-none", "win32-none", "win32-longpath-none"];
+    if has(query, "immutable", &["1", "true"]) || has(query, "vfs", &without_locks) {
+        return Err(unusable("its `immutable` or `vfs` turns off the locks that keep processes apart; remove it"));
+    }
+    Ok(())
+}
+
+/// Whether the URL allows a missing file to be created.
+pub(super) fn may_create(query: &str) -> bool {
+    !has(query, "mode", &["ro", "rw"])
+}
+
+/// Whether the parameter `key` is given with one of these values.
+fn has(query: &str, key: &str, values: &[&str]) -> bool {
+    url::form_urlencoded::parse(query.as_bytes()).any(|(found, value)| found == key && values.contains(&&*value))
+}
