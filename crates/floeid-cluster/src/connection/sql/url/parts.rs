@@ -84,7 +84,8 @@ impl Parts {
         self.database = self.take(&["dbname", "database", "db"]).or(self.database.take());
         self.database.take_if(|name| name.is_empty());
         self.take_hosts()?;
-        self.take_ports()
+        self.take_ports()?;
+        self.refuse_a_misplaced_password()
     }
 
     /// For each host, a URL that sqlx can read. It has only the host and the port.
@@ -150,6 +151,23 @@ impl Parts {
             self.ports = vec![port_of_all; self.hosts.len()];
         }
         if self.ports.len() == self.hosts.len() { Ok(()) } else { Err(unusable("give one port, or one for each host")) }
+    }
+
+    /// A wrong separator, as in `/shop&password=x`, makes the password part of another setting. So does an empty value
+    /// in the keyword form, as in `dbname= password=x`. Errors would then show the password.
+    fn refuse_a_misplaced_password(&self) -> Result<(), StoreError> {
+        let has_password = |text: &String| {
+            let text = text.to_ascii_lowercase();
+            PASSWORD_NAMES.iter().any(|name| text.contains(&format!("{name}=")))
+        };
+        let is_in_place_or_user = self.hosts.iter().chain(&self.database).chain(&self.user).any(has_password);
+        let is_another_value = self.parameters.iter().any(|(_, value)| value.starts_with("password="));
+        if is_in_place_or_user || is_another_value {
+            return Err(unusable(
+                "the password is inside another setting. Look for an empty value or a wrong separator before it",
+            ));
+        }
+        Ok(())
     }
 }
 
