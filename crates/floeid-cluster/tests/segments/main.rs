@@ -31,6 +31,7 @@ macro_rules! on_each_database {
 mod advice;
 mod bed;
 mod failovers;
+mod frozen;
 mod hosts;
 mod issuing;
 mod leaf;

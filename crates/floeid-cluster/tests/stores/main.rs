@@ -21,6 +21,7 @@ mod advice;
 mod conformance;
 mod fixture;
 mod forks;
+mod frozen;
 mod generator;
 mod incarnation;
 mod kubernetes;

@@ -20,8 +20,8 @@ on_backends!([postgres_only: Postgres], [commits_are_synchronous_whatever_the_de
 
 on_backends!([sqlite_only: Sqlite], [a_file_that_cannot_be_used_is_named]);
 
-// Frozen: every later release must read this.
-const FORMAT_1: &str = "
+/// What release 1 stored. Never edit this: every later release must read it.
+pub const FORMAT_1: &str = "
     CREATE TABLE floeid_leases (service VARCHAR(64) NOT NULL, node BIGINT NOT NULL, format_version BIGINT NOT NULL,
         version BIGINT NOT NULL, token BIGINT NOT NULL, reserved_until_ms BIGINT NOT NULL, holder_host VARCHAR(255),
         holder_ip VARCHAR(255), holder_pid BIGINT, layout TEXT, PRIMARY KEY (service, node));
@@ -106,7 +106,7 @@ fn tls_is_used_and_verified(site: Site) {
     assert_says(&error, "UnknownIssuer");
     assert_says(&error, "sslrootcert");
 
-    // An authority that is named is asked, in any mode that allows TLS.
+    // If the URL names an authority, the certificate is checked against it in every mode that allows TLS.
     let other = authority.replace("ca.pem", "other-ca.pem");
     for mode in ["", "sslmode=prefer&", "sslmode=require&", "useSSL=true&"] {
         site.builder_at(&format!("{url}?{mode}sslrootcert={authority}")).build().unwrap().close().unwrap();

@@ -19,7 +19,7 @@ on_backends!(
     ]
 );
 
-// Frozen: every later release must read these.
+// What release 1 stored. Never edit these: every later release must read them.
 const LEASE_1: &str = "floeid-lease 1 node=7 version=3 token=42 reserved_until=1800000000003 host=web-1 ip=192.0.2.1 \
                        pid=4711 check=feb9cd7f5ba05059";
 const HOLDER_1: &str = r#"{"format":1,"hostname":"web-1","ip":"192.0.2.1","pid":4711}"#;
@@ -110,7 +110,7 @@ fn a_login_keeps_others_out_of_its_service_only(site: Site) {
 fn a_listing_is_few_requests_however_many_records() {
     let Some(server) = PrivateServer::start(Server::ZooKeeper) else { return };
     let site = Site::new(Backend::ZooKeeper).unwrap();
-    // So long a path that the records don't fit one request.
+    // The chroot is so long that the paths of all the records don't fit one request.
     let (mut store, service) = site.open_at(&format!("{}/{}", server.url(), "long".repeat(500)));
     let records = Vec::from_iter((0..200).map(|node| record(node, 1, 1)));
     records.iter().for_each(|record| assert_eq!(store.compare_and_set(&service, None, record, soon()), Ok(true)));

@@ -3,6 +3,7 @@
 // Each test binary uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+mod incarnation;
 mod kubernetes;
 mod private;
 mod proxy;
@@ -15,6 +16,7 @@ use std::io::Write;
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
+pub use incarnation::incarnation_in_format_1;
 pub use kubernetes::{kubeconfig_of, kubectl};
 pub use private::PrivateServer;
 pub use proxy::Proxy;
@@ -54,7 +56,7 @@ impl Server {
     }
 }
 
-/// A variable that `scripts/servers` sets. Without it the test fails under `CI=true`, and is skipped aloud elsewhere.
+/// A variable that `scripts/servers` sets. If it is missing, the test is [`skip`]ped.
 pub fn setting(variable: &str) -> Option<String> {
     let value = std::env::var(variable).ok().filter(|value| !value.is_empty());
     if value.is_none() {
@@ -71,6 +73,7 @@ pub fn zookeeper_requests(url: &str) -> u64 {
     status.lines().find_map(|line| line.strip_prefix("Received: ")).unwrap().parse().unwrap()
 }
 
+/// Prints that the running test is skipped. Under `CI=true` it fails the test instead.
 pub fn skip(reason: &str) {
     assert!(std::env::var("CI").as_deref() != Ok("true"), "{reason}");
     let line = format!("SKIPPED {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
