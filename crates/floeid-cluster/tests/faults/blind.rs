@@ -1,4 +1,5 @@
-//! A store that was written for release 1: it passes on the five methods that the trait had then.
+//! A wrapper that passes on only the five methods which `Store` had in release 1. A generator on it is *blind*: it sees
+//! no note and no incarnation, so it can't notice lost writes.
 
 use std::time::Instant;
 

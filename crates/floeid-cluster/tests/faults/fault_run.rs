@@ -1,6 +1,6 @@
-//! Eight processes share four nodes while faults overlap, on all the stores at once.
+//! Eight processes compete for four nodes while they suffer overlapping faults. It runs on all the stores at once.
 //!
-//! A round deals each fault of [`DECK`] in a random order, undoes them all, and waits until every node issues again.
+//! A round causes the faults of [`DECK`] in a random order, undoes them all, and waits until every node issues again.
 //! `FLOEID_FAULT_IDS` and `FLOEID_FAULT_COUNT` ask for more rounds, until the totals reach them.
 //! `FLOEID_FAULT_STORE` keeps to the stores with that text in their name.
 
@@ -35,6 +35,7 @@ enum Fault {
     Close,
 }
 
+/// Each fault, and how often it happens in one round.
 const DECK: [(Fault, usize); 6] =
     [(Fault::Kill, 4), (Fault::Stop, 4), (Fault::Clock, 6), (Fault::Cut, 3), (Fault::Crash, 1), (Fault::Close, 2)];
 
@@ -70,7 +71,8 @@ fn no_id_repeats_under_faults() {
     let Some(faketime) = faketime() else { return };
     let goal = |variable| std::env::var(variable).map_or(0, |text| text.parse().expect("a whole number"));
     let goal = Totals { ids: goal("FLOEID_FAULT_IDS"), faults: goal("FLOEID_FAULT_COUNT") };
-    // A collision shows in a tick's first ID, so a short run saves the CPU that more would take.
+    // Two holders of one node collide on a tick's very first ID. So unless a count of IDs is asked for, a few IDs in
+    // each tick are enough, and save CPU.
     let most_per_tick = if goal.ids > 0 { 8000 } else { 30 };
     let only = std::env::var("FLOEID_FAULT_STORE").unwrap_or_default().to_lowercase();
     let setups = Backend::ALL.map(|backend| (backend, false)).into_iter().chain([(Backend::ZooKeeper, true)]);
@@ -195,7 +197,8 @@ impl<'a> Run<'a> {
                 fastrand::choice([Proxy::cut, Proxy::stall, Proxy::stall_answers]).unwrap()(proxy)
             }
             _ => {
-                // With no server's clock to say otherwise, an hour ahead is believed, and costs the node that hour.
+                // The last step, an hour ahead, is left out for a store with no server. That store has no clock to
+                // check it against, so the step would be believed, and would block the node for that hour.
                 let steps = [-3600.0, -3.0, -1.0, -0.3, 0.3, 1.0, 3.0, 3600.0];
                 seat.clock_seconds = steps[fastrand::usize(..steps.len() - usize::from(seat.proxy.is_none()))];
                 seat.process.set_clock(seat.clock_seconds);
@@ -203,7 +206,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Three times in four, a process that is issuing IDs, if there is one.
+    /// Picks a random eligible seat. Three times in four it prefers one whose process is issuing IDs.
     fn victim(&mut self, eligible: impl Fn(&Seat) -> bool) -> usize {
         eventually("a process is fit for a fault", || {
             self.heal();
@@ -236,7 +239,8 @@ impl<'a> Run<'a> {
         self.lock.is_none() && self.restart_at.is_none() && self.seats.iter().all(|seat| seat.heal_at.is_none())
     }
 
-    /// Waits for an ID on each node that is too late to come from a lease taken before now.
+    /// Waits until each node has issued an ID whose time is more than one lease from now. That takes a claim or a
+    /// renewal after this moment, so it shows that the store works again.
     fn await_every_node(&self) {
         let (since, mut nodes) = (now_millis() + LEASE.as_millis() as u64, HashSet::new());
         let last_ids = || self.seats.iter().filter_map(|seat| seat.process.seen().ledger.last());

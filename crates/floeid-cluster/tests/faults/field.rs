@@ -1,4 +1,4 @@
-//! Faults that have given users of other generators duplicates, one at a time.
+//! Faults that have caused duplicate IDs with other generators in the field. Each test has just one.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -28,7 +28,7 @@ fn fifty_identical_processes_and_a_rolling_restart() {
         let taken = nodes(&fleet);
         assert!(taken.len() == 50 && (0..32).all(|node| taken.contains(&node)), "{:?}: {taken:?}", site.backend);
 
-        // Ten new ones come up before ten old ones go, so 64 nodes last only if those given back are used again.
+        // Ten new processes start before ten old ones stop. The 64 nodes are enough only if released ones are reused.
         for _ in 0..5 {
             fleet.extend(start(10));
             assert_eq!(nodes(&fleet).len(), 60);
@@ -45,7 +45,8 @@ fn a_holder_stopped_past_its_lease_goes_on_under_another_node() {
         let lease = Duration::from_millis(900);
         let stopped = Process::start(&settings(&site, 2, lease));
         assert_eq!(node_of(stopped.next_id()), 0);
-        // Stopped inside a write, it would keep a local store's lock, and nobody could take its node.
+        // If the holder were stopped in the middle of a write, it would keep a local store's lock, and nobody could
+        // claim its node. Holding the locks here rules that out.
         let lock = site.backend.server().is_none().then(|| site.lock());
         stopped.signal(libc::SIGSTOP);
         std::thread::sleep(lease / 10);

@@ -20,7 +20,7 @@ use crate::worker::{Settings, node_of, now_millis};
 
 const NODES: u64 = 64;
 const HOLDERS: usize = 4;
-/// Long enough that after a short outage some holders still have the margin to spare.
+/// Long enough that after a short outage some holders still have over 2 s of it left, and so keep their nodes.
 const LEASE: Duration = Duration::from_secs(4);
 const LONGER_THAN_THE_LEASE: Duration = Duration::from_millis(4500);
 
@@ -114,10 +114,11 @@ impl Fleet {
     }
 
     fn suffer(&mut self, loss: Loss) {
-        // The conditions ask for one loss at a time.
+        // floeid promises unique IDs only for one loss at a time. `docs/reliability.md` lists the conditions.
         eventually("the period of caution is over", || (self.caution_until()? + 100 < now_millis()).then_some(()));
-        // One holder moves to the lower half, for a newcomer to take over from. Before a wipe all do, as a wipe that
-        // took the records of spares would reach back into an earlier period of caution. On Redis it may.
+        // After the last loss the holders may all be on spares. Replace one, so that there is a holder in the lower
+        // half whose node a newcomer can take over. Before a wipe replace them all: a wipe that took the records of
+        // spares would lose writes from an earlier period of caution, which the conditions allow only on Redis.
         let moved = if loss == Loss::Wipe && !self.is_redis { HOLDERS } else { 1 };
         self.ended.extend(self.members.drain(..moved).map(|member| member.process.close()));
         self.members.extend(self.newcomers(moved));
@@ -168,7 +169,7 @@ impl Fleet {
             Loss::Wipe if self.is_redis => _ = tell_redis(self.database.url(), &["FLUSHALL"]),
             Loss::Wipe => {
                 execute(self.database.url(), fastrand::choice(WIPES).unwrap());
-                // A wiped service looks new, so here the conditions ask that the running holders come first.
+                // A wiped service looks new to a newcomer. So the conditions ask that a running holder notices first.
                 self.await_records();
             }
             _ => {
@@ -224,7 +225,7 @@ impl Fleet {
 }
 
 impl Member {
-    /// How far these records reserve a node for this member.
+    /// The latest `reserved_until` among this member's records. `None` if it has no record.
     fn until_in(&self, records: &[Record]) -> Option<u64> {
         let is_mine = |record: &&Record| record.holder().is_some_and(|holder| holder.pid() == self.process.id());
         records.iter().filter(is_mine).map(Record::reserved_until_millis).max()

@@ -1,4 +1,4 @@
-//! Starts a worker, records what it sends, and does things to it.
+//! Starts a worker process and records what it sends. A test can stop it, kill it, or step its clock.
 
 use std::io::{BufReader, Read};
 use std::net::Shutdown;
@@ -81,7 +81,8 @@ impl Process {
     }
 
     pub fn signal(&self, signal: libc::c_int) {
-        // SAFETY: `kill` takes no pointer. The id is still this child's, as only `self` by value waits for it.
+        // SAFETY: `kill` takes no pointer. The id can't have gone to another process: the child is only waited for when
+        // `self` is consumed or dropped.
         assert_eq!(unsafe { libc::kill(self.child.id() as libc::pid_t, signal) }, 0);
     }
 
@@ -107,7 +108,7 @@ impl Process {
     fn launch(settings: &Settings, clock: Option<(&Path, f64)>) -> Self {
         let (socket, workers_end) = UnixStream::pair().unwrap();
         let clock_file = NamedTempFile::new().unwrap().into_temp_path();
-        // Below the servers, which dozens of workers would starve on a small machine.
+        // Workers run at a low priority. On a small machine, dozens of them would otherwise starve the servers.
         let mut command = Command::new("nice");
         command.args(["-n", "10"]).arg(std::env::current_exe().unwrap());
         command.args(["--exact", "worker::issue_ids", "--ignored", "--nocapture"]);
@@ -161,10 +162,10 @@ fn record(input: UnixStream, seen: &Mutex<Seen>) {
     while input.read_exact(&mut bytes).is_ok() {
         let (buffered, _) = input.buffer().as_chunks();
         let (mut seen, used) = (seen.lock().unwrap(), size_of_val(buffered));
-        for word in std::iter::once(&bytes).chain(buffered) {
-            match u64::from_le_bytes(*word) {
+        for number in std::iter::once(&bytes).chain(buffered) {
+            match u64::from_le_bytes(*number) {
                 REFUSED => seen.refusals += 1,
-                word @ CLOCK.. => seen.clock_lead_millis = Some((word - CLOCK) as i64 - now_millis() as i64),
+                clock @ CLOCK.. => seen.clock_lead_millis = Some((clock - CLOCK) as i64 - now_millis() as i64),
                 id => seen.ledger.push(id),
             }
         }

@@ -8,7 +8,7 @@ use crate::support::{Backend, Site, eventually, execute, kubectl, tell_redis};
 
 fn wipe(site: &Site) {
     match site.backend {
-        // In one step, as a holder's write would make a folder that is half removed fail to go.
+        // A rename is one step. Removing the folder file by file would fail if a holder wrote to it meanwhile.
         Backend::Files => {
             std::fs::rename(site.folder.path().join(&site.service), site.folder.path().join("gone")).unwrap()
         }
@@ -48,7 +48,8 @@ fn each_holder_keeps_its_node_and_a_newcomer_takes_a_spare() {
             let outcome = (status.node(), status.store_losses(), status.lost_leases());
             assert_eq!(outcome, (Some(node), 1, 0), "with {left_at_wipe:?} left at the wipe");
         }
-        // On Redis no spare is trusted after a wipe, so the newcomer waits, and then takes the lowest node that is free.
+        // On Redis no spare is trusted after a wipe, so the newcomer waits, and then takes the lowest node that is
+        // free.
         let wanted = if site.backend == Backend::Redis { 2..3 } else { 512..1024 };
         assert!(wanted.contains(&build().status().node().unwrap()));
     });

@@ -1,7 +1,8 @@
 //! The process that issues IDs. It is this test binary, started again with a socket for its input.
 //!
-//! It sends 8-byte words over that socket: IDs, and with the top bit set, its wall clock or a refusal. When the other
-//! end shuts the socket, it releases its node and exits. Its troubles go to stderr, for a failed test to show.
+//! It sends 8-byte numbers over that socket. Most are IDs; one with the top bit set is a reading of its wall clock, or
+//! [`REFUSED`]. When the other end shuts the socket, it releases its node and exits. Its errors go to stderr, for a
+//! failed test to show.
 
 use std::io::{ErrorKind, Read, Write};
 use std::os::fd::AsFd;
@@ -24,7 +25,8 @@ const NODE_BITS: u64 = 6;
 const SEQUENCE_BITS: u64 = 13;
 pub const TICK_MILLIS: u64 = 50;
 
-/// Ticks so long that a light worker issues in every one: two holders of a node couldn't miss each other.
+/// The ticks are so long that a worker issues IDs in every tick with little CPU. So if two workers ever hold one node
+/// at once, they are sure to issue the same ID.
 fn layout() -> Layout {
     format!("time=41,node={NODE_BITS},sequence={SEQUENCE_BITS},unit={TICK_MILLIS}ms,epoch=0").parse().unwrap()
 }
@@ -50,7 +52,8 @@ pub struct Settings {
     /// If it isn't zero, the worker starts with a burst that uses all of it, and repeats that now and then.
     pub borrow: Duration,
     pub most_per_tick: usize,
-    /// Whether it sends only the last ID of a batch. On a busy machine, a whole burst takes longer to send than it borrows.
+    /// Whether it sends only the last ID of a batch. On a busy machine, sending a whole burst takes so long that the
+    /// clock catches up with the borrowed ticks.
     pub is_brief: bool,
     /// Whether the generator sees only the part of the store that release 1 had.
     pub is_blind: bool,
@@ -63,8 +66,8 @@ fn issue_ids() {
     let settings: Settings = serde_json::from_str(&settings).unwrap();
     let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned().unwrap());
     let output = Mutex::new(&socket);
-    let send = |words: &[u64]| {
-        let bytes: Vec<[u8; 8]> = words.iter().map(|word| word.to_le_bytes()).collect();
+    let send = |numbers: &[u64]| {
+        let bytes: Vec<[u8; 8]> = numbers.iter().map(|number| number.to_le_bytes()).collect();
         if output.lock().unwrap().write_all(bytes.as_flattened()).is_err() {
             std::process::exit(1);
         }

@@ -42,7 +42,7 @@ fn a_max_id_is_raised_only_after_every_process_has_stopped() {
         assert_eq!(error.kind(), kind);
         assert_advises(&error, STOP_THEN_RAISE);
 
-        // Why they must stop first: this one goes on issuing above everything issued so far.
+        // This is why the processes must stop first: the second goes on issuing IDs above all those issued so far.
         let highest = *issued.iter().max().unwrap();
         issued.push(second.next_id().unwrap());
         assert!(issued[issued.len() - 1] > highest);

@@ -1,4 +1,4 @@
-//! An empty database for one test.
+//! A *bed* is an empty database for one test. The helpers for taking and checking IDs are here too.
 
 use floeid_cluster::segment::{Error, Segments, Tag};
 use tempfile::TempDir;
@@ -28,7 +28,7 @@ impl Bed {
         Self { url, _folder: None }
     }
 
-    /// What another process would have.
+    /// A new `Segments`. It shares nothing with earlier ones, so it stands for another process.
     pub fn open(&self) -> Segments {
         Segments::new(&self.url).unwrap()
     }
@@ -61,7 +61,7 @@ pub fn drain(tag: &Tag) -> (Vec<u64>, Error) {
     }
 }
 
-/// Everyone's IDs in order, after checking that each caller's rise and that none came twice.
+/// All the callers' IDs, sorted. It checks that each caller's IDs rise, and that no ID came twice.
 #[track_caller]
 pub fn merged(callers: impl IntoIterator<Item = Vec<u64>>) -> Vec<u64> {
     let rising = |ids: &Vec<u64>| assert_eq!(ids.windows(2).find(|pair| pair[0] >= pair[1]), None);

@@ -27,7 +27,7 @@ fn a_demoted_primary_is_left() {
         let orders = Segments::new(proxy.url()).unwrap().tag("orders").unwrap();
         assert_eq!(orders.next_id(), Ok(1));
 
-        // MySQL would still let this user write, as an administrator.
+        // This user is an administrator, whom MySQL lets write even so. floeid itself must notice the setting.
         if kind == Server::MySql {
             execute(&old.url, "SET GLOBAL read_only = 1");
         } else {
@@ -72,9 +72,9 @@ fn the_gap_covers_what_a_failover_lost() {
 
         // The replica has all of that, and none of what follows.
         new.orders(201, 100);
-        let noted = select_text(&old.url, "SELECT incarnation FROM floeid_segment_notes");
+        let stored = select_text(&old.url, "SELECT incarnation FROM floeid_segment_notes");
         let notes = include_str!("../../src/segment/notes.sql");
-        execute(&new.url, &format!("{notes}; INSERT INTO floeid_segment_notes VALUES ('orders', 1, '{noted}')"));
+        execute(&new.url, &format!("{notes}; INSERT INTO floeid_segment_notes VALUES ('orders', 1, '{stored}')"));
         let lost = Vec::from_iter(open().next_batch(500).unwrap());
         assert_eq!(lost[0], new.max_id(), "the new primary would give these again");
         proxy.divert_to(&new.url);
@@ -113,7 +113,7 @@ fn the_gap_needs_its_own_table_and_nothing_else_does() {
         assert_eq!(
             (next(&with_gap), bed.max_id()),
             (Err(ErrorKind::Denied), 201),
-            "a gap that can't be noted isn't added"
+            "a user who can't store the new incarnation adds no gap"
         );
         grant("UPDATE");
         assert_eq!(next(&with_gap), Ok(201 + GAP));

@@ -1,4 +1,4 @@
-//! Runtimes, no runtime, and `fork()`.
+//! Where a call can be made from: a tokio runtime, another executor, or a forked child.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ fn blocking_and_async_calls_work_in_a_runtime_without_drivers() {
         let orders = segments.tag_async("orders").await.unwrap();
         assert_eq!((orders.next_id_async().await, orders.next_id()), (Ok(1), Ok(2)));
         assert!(orders.next_batch_async(3).await.unwrap().eq(3..6));
-        // More waits than tokio's budget for one poll of a task.
+        // tokio lets a task do 128 operations before it must yield. These blocking calls do more, and must not hang.
         assert!((0..300).all(|_| segments.rows().is_ok()));
     });
 }
@@ -82,7 +82,8 @@ fn forking_process() {
     let orders = segments.tag("orders").unwrap();
     assert_eq!(orders.next_id(), Ok(1));
 
-    // SAFETY: the only other busy thread is the one whose state the child is being shown not to touch.
+    // SAFETY: the only other busy thread is the background thread. This test shows that the child leaves its state
+    // alone.
     let child = unsafe { libc::fork() };
     if child == 0 {
         let errors = [orders.next_id().err(), orders.next_batch(1).err(), segments.tag("orders").err()];

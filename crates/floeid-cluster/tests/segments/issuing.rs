@@ -1,4 +1,4 @@
-//! What a sound row gives.
+//! The IDs that a tag issues when nothing goes wrong.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
@@ -17,7 +17,7 @@ fn a_row_gives_the_ids_below_its_new_max_id(bed: Bed) {
     assert_eq!(bed.max_id(), 2001);
     assert_eq!(bed.open().tag("orders").unwrap().next_id(), Ok(2001));
 
-    // Past a tenth, the next segment comes with nobody waiting for it.
+    // Once a tenth of the segment is used, the next is fetched in the background.
     assert!((201..=202).all(|id| orders.next_id() == Ok(id)));
     eventually("the prefetch", || (orders.status().buffered() == [203..2001, 4001..6001]).then_some(()));
     assert!((203..2001).chain(4001..4010).all(|id| orders.next_id() == Ok(id)));

@@ -31,7 +31,7 @@ async fn allocate_like_leaf(connection: &mut MySqlConnection) -> sqlx::Result<Ra
     Ok((max_id - step) as u64..max_id as u64)
 }
 
-/// Starts afresh often, so that the step stays small and the fetches many.
+/// Takes IDs through ten `Segments` in turn. Each starts at the row's small step, so there are many fetches to race.
 fn restarting_allocator(bed: &Bed) -> Vec<u64> {
     let one_life = |_| {
         let orders = bed.open().tag("orders").unwrap();

@@ -63,8 +63,8 @@ fn a_silent_database_ends_the_wait() {
 #[test]
 fn a_commit_whose_answer_is_lost_leaves_a_gap() {
     let Some((bed, proxy, orders)) = behind_proxy(Server::Postgres, 100) else { return };
-    // Long enough to cut the link after the commit and before its answer.
     assert_eq!(orders.next_id(), Ok(1));
+    // This delay leaves time to cut the link after the commit and before its answer arrives.
     proxy.delay(Duration::from_millis(800));
     assert_eq!(orders.next_batch(99).unwrap().last(), Some(100));
     eventually("the commit", || (bed.max_id() == 201).then_some(()));

@@ -96,7 +96,7 @@ impl<'a> Fleet<'a> {
         self.workers.push(Worker { process, output });
     }
 
-    /// Kills young workers, which fetch most often. The first lives throughout.
+    /// Kills workers soon after their start, which is when they fetch most often. The first worker is never killed.
     fn churn(&mut self) {
         let kills = std::env::var("FLOEID_TEST_KILLS").map_or(12, |kills| kills.parse().unwrap());
         for _ in 0..kills {

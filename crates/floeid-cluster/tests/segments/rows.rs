@@ -1,4 +1,4 @@
-//! Rows that can't be allocated from.
+//! Rows from which no segment can be taken.
 
 use floeid_cluster::segment::ErrorKind;
 

@@ -1,4 +1,4 @@
-//! However many tags wait for it, a database has at most five sessions of a `Segments`.
+//! While a database stalls, a `Segments` has at most five sessions on it, however many tags are waiting.
 
 use std::time::Duration;
 
@@ -85,7 +85,8 @@ fn an_outage_with_many_tags_brings_no_storm() {
     let allowed = 2 + 20 * (start.elapsed().as_secs() + 1);
     assert!(proxy.connections() <= allowed, "{} attempts to connect", proxy.connections());
 
-    // With this delay the others need over 5 s, so a caller gets an ID only by going first.
+    // With this delay, refilling all the other tags takes longer than the 5 s that a call waits. So this call gets an
+    // ID only if its fetch goes ahead of theirs.
     proxy.delay(Duration::from_millis(10));
     proxy.restore();
     let (most, ()) = most_sessions_during(&bed.url, &url, || {

@@ -55,7 +55,7 @@ fn a_tag_matches_exactly(bed: Bed) {
     assert_eq!(segments.tag("ordérs").unwrap_err().kind(), ErrorKind::UnknownTag);
     assert!(segments.open_tags().is_empty());
 
-    // MySQL takes it for the same row; the others make a second.
+    // MySQL's key ignores letter case, so it refuses this tag. The other databases add a second row.
     let created = segments.create_tag("ORDERS", 500, 100).map_err(|error| error.kind());
     assert_eq!(created, if bed.url.starts_with("mysql") { Err(ErrorKind::TagExists) } else { Ok(()) });
     assert_eq!(segments.tag("orders").unwrap().next_id(), Ok(1));

@@ -80,7 +80,7 @@ fn a_damaged_file_is_replaced_only_after_a_stop(site: Site) {
     std::fs::write(&file, "not a database\n".repeat(100)).unwrap();
     assert_says(site.builder().build().unwrap_err(), "has forgotten IDs: first stop every generator and wait");
 
-    // The generator has stopped, and a closed one has no lease left to wait for beyond its last tick.
+    // The advice is to wait out every lease. The only generator has released its node, so its last tick is enough.
     std::thread::sleep(std::time::Duration::from_millis(5));
     std::fs::remove_file(&file).unwrap();
     assert!(site.builder().build().unwrap().next_id().unwrap() > before);

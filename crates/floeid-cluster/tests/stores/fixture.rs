@@ -1,4 +1,4 @@
-//! Short ways to reach a site's store.
+//! What the store tests share: sample records, assertions, and short ways to open a site's store.
 
 use std::fmt::Display;
 use std::time::{Duration, Instant, SystemTime};
@@ -52,7 +52,8 @@ impl Site {
         Generator::builder().store(open_store(url).unwrap()).service(&self.service)
     }
 
-    /// Changes the one record there is, which is node 0's: a stored text by `edit`, a row by `assignment`.
+    /// Changes node 0's record behind the store's back; it must be the only record. A SQL row is changed with
+    /// `SET assignment`, and any other store's text with `edit`.
     pub fn tamper(&self, edit: fn(&str) -> String, assignment: &str) {
         match self.backend {
             Backend::Files => {

@@ -31,7 +31,7 @@ fn forking_process() {
     assert_eq!(used.compare_and_set(&service, None, &record(9, 1, 1), soon()), Ok(true));
     dropped.list(&service, soon()).unwrap();
 
-    // SAFETY: the only other threads are the stores' idle workers, which the child is being shown not to need.
+    // SAFETY: the only other threads are the stores' idle workers. This test shows that the child needs none.
     let child = unsafe { libc::fork() };
     if child == 0 {
         drop(dropped);
@@ -45,7 +45,8 @@ fn forking_process() {
     let mut status = -1;
     // SAFETY: `status` is a valid place to write to.
     assert_eq!((unsafe { libc::waitpid(child, &mut status, 0) }, status), (child, 0));
-    // On a connection that the child had closed, "not written" would have been an error.
+    // This shows that the child left the parent's connection open. Had the store needed a new connection, it would have
+    // retried the write, and after a retry it reports "not written" as an error.
     assert_eq!(dropped.compare_and_set(&service, Some(&record(9, 1, 1)), &record(9, 2, 2), soon()), Ok(false));
     assert_eq!(used.compare_and_set(&service, Some(&record(9, 2, 1)), &record(9, 3, 1), soon()), Ok(true));
 }

@@ -26,7 +26,7 @@ fn takes_the_lowest_free_node_and_gives_it_back() {
 }
 
 #[test]
-fn a_full_pool_is_refused() {
+fn a_full_range_is_refused() {
     Site::on_each(|site| {
         site.wait_until_known();
         let _holders = [(); 2].map(|()| site.builder().nodes(4..=5).lease(Duration::from_secs(60)).build().unwrap());

@@ -22,7 +22,7 @@ on_backends!([postgres_only: Postgres], [a_server_that_refuses_functions_still_w
 
 on_backends!([files: Files, sqlite: Sqlite, zookeeper: ZooKeeper], [there_is_none]);
 
-/// What a newcomer sees.
+/// What a generator that has just started would see.
 fn checkup(site: &Site) -> Checkup {
     let (mut store, service) = site.open();
     store.pin_layout(&service, "layout", soon()).unwrap();
@@ -53,7 +53,7 @@ fn it_is_the_same_for_every_client_at_every_moment(site: Site) {
     let upkeep = if site.backend == Backend::Postgres { "VACUUM FREEZE ANALYZE" } else { "ANALYZE TABLE" };
     execute(&site.url, &format!("{upkeep} floeid_leases"));
 
-    // Across two turns of the second, where a value that is computed from an uptime would jitter.
+    // Keep asking while the second changes twice. That is when a start time computed from an uptime could jitter.
     let start = Instant::now();
     while start.elapsed() < Duration::from_millis(2100) {
         assert_eq!(store.checkup(&service, soon()).unwrap().incarnation(), Some(expected.as_str()));
@@ -90,7 +90,7 @@ fn it_changes_with_a_crash_and_a_read_only_server_is_refused(site: Site) {
 
     let (mut store, service) = site.open();
     if site.backend == Backend::Postgres {
-        // The program's parent is the backend that runs this statement.
+        // This kills one process of the server: the shell's parent is the process that runs the statement.
         try_execute(&site.url, "COPY (SELECT) TO PROGRAM 'kill -KILL $PPID'").unwrap_err();
         eventually("the recovery shows", || {
             store.checkup(&service, soon()).ok().filter(|checkup| !seen.contains(checkup.incarnation().unwrap()))

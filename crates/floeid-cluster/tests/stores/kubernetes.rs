@@ -58,7 +58,7 @@ fn a_missing_right_is_named(site: Site) {
         let others = Vec::from_iter(verbs.into_iter().filter(|&verb| verb != missing));
         let token = site.account(&format!("{}-{missing}", site.name()), &others.join(","));
         let url = site.with_kubeconfig(TOKEN, &format!(r#""tokenFile": {token:?}"#));
-        // A new binding takes a moment to count.
+        // A new role binding takes a moment to come into force.
         eventually(&format!("the error names `{missing}`"), || {
             let builder = site.builder_at(&url).service(format!("{}{missing}", site.service));
             let error = builder.build().map_or_else(|error| error.store_error().cloned(), |ids| ids.close().err())?;
@@ -74,7 +74,7 @@ fn a_rotated_token_is_taken_up_at_once(site: Site) {
     let (mut store, service) = site.open_at(&url);
     eventually("the first token works", || store.list(&service, soon()).ok());
 
-    // The first token is for an account that is gone, though another has its name.
+    // Deleting the account makes the first token invalid, even though a new account gets the same name.
     site.kubectl(&format!("delete serviceaccount {name}"));
     site.kubectl(&format!("create serviceaccount {name}"));
     let first = site.folder.path().join("first token");
@@ -100,7 +100,7 @@ fn a_deleted_lease_stays_deleted_and_a_labelled_one_is_kept(site: Site) {
         site.kubectl(&format!("get {lease} --output=jsonpath={{.metadata.labels.team}},{{.spec.holderIdentity}}"));
     assert_eq!(shown, "shop,web-1_4711");
 
-    // The answer to the store's look at the Lease is held back until that is gone.
+    // The store reads the Lease and then updates it. The proxy holds back the read's answer until the Lease is deleted.
     let proxy = Proxy::new(&site.url);
     let mut slow = site.open_at(proxy.url()).0;
     slow.read(&service, 0, soon()).unwrap();

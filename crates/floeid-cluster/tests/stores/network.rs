@@ -24,7 +24,7 @@ on_backends!(
 );
 
 fn a_refused_connection_is_named(site: Site) {
-    // Bound, so that the port stays this test's, and not listening.
+    // The socket is bound, so that no other test gets its port. It doesn't listen, so connections are refused.
     let closed = tokio::net::TcpSocket::new_v4().unwrap();
     closed.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let (scheme, address) = (site.url.split(':').next().unwrap(), closed.local_addr().unwrap());
@@ -88,7 +88,8 @@ fn a_write_whose_answer_is_lost_is_never_called_unwritten(site: Site) {
     assert_eq!(store.compare_and_set(&service, None, &first, soon()), Ok(true));
     assert_eq!(store.compare_and_set(&service, Some(&first), &second, soon()), Ok(true));
 
-    // The answer is half a second on its way when the write shows in the store.
+    // With this delay the answer takes half a second to come back. The link is cut in that time, after the write is
+    // made.
     proxy.delay(Duration::from_secs(1));
     std::thread::scope(|scope| {
         let writer = scope.spawn(|| store.compare_and_set(&service, Some(&second), &third, soon()));

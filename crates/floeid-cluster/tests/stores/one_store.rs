@@ -57,7 +57,7 @@ fn a_second_role_is_told_where_the_table_is(site: Site) {
     assert_names_both(&error, [&web, &jobs]);
     assert_eq!(tables(&site), 1);
 
-    // The advice, one half at a time.
+    // The advice has two steps: the parameter, and the grants. The first alone isn't enough.
     assert_says(&error, &format!("put currentSchema={web} in the URL"));
     let shared = format!("{jobs_url}?currentSchema={web}");
     assert!(site.builder_at(&shared).build().is_err());
@@ -95,7 +95,7 @@ fn two_tables_are_refused_unless_the_url_keeps_them_apart(site: Site) {
     site.builder_at(&web_url).build().unwrap().close().unwrap();
 }
 
-/// Release 1 dropped `currentSchema`, so with the same URL it uses the table in `public`.
+/// Release 1 ignores `currentSchema`, so with the same URL it uses the table in `public`.
 fn a_named_schema_is_not_taken_while_release_1_may_use_another(site: Site) {
     let site = emptied(site);
     let named = format!("{}?currentSchema=ids", site.url);
@@ -203,7 +203,7 @@ fn zookeepers_that_run_alone_are_not_taken_for_an_ensemble() {
     site.builder_at(&twice).build().unwrap().close().unwrap();
 }
 
-/// In a process of its own, as it changes the working directory.
+/// The checks run in a process of their own, since they need an empty working directory.
 #[test]
 fn a_new_relative_store_is_announced() {
     let folder = tempfile::tempdir().unwrap();
@@ -228,7 +228,7 @@ fn in_an_empty_directory() {
         assert_eq!(warnings_about(&format!("{here}/{name}"), || use_store(url)).len(), 1, "{url}");
         assert_eq!(warnings_about(&here, || use_store(url)), [""; 0], "{url} exists now");
     }
-    // What looks like a host is a folder once that exists, and a full path is the same from everywhere.
+    // No warning for these: `localhost` is accepted because that folder exists by now, and the others are full paths.
     for url in ["localhost".to_owned(), format!("{here}/full"), format!("sqlite:{here}/full.db")] {
         assert_eq!(warnings_about(&here, || use_store(&url)), [""; 0], "{url}");
     }

@@ -1,4 +1,4 @@
-//! What is particular to Redis and Valkey. The faults that make them forget are in the loss run.
+//! What is particular to Redis and Valkey. The faults that make them forget are in `faults/loss_run.rs`.
 
 use std::time::Duration;
 

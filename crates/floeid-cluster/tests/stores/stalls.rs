@@ -1,4 +1,4 @@
-//! A database that stalls never has more than two sessions of a store.
+//! While a database stalls, a store never has more than two sessions on it.
 
 use std::time::{Duration, Instant};
 
@@ -28,7 +28,8 @@ fn renew(store: &mut dyn Store, service: &Service, version: u64, millis: u64) ->
     store.compare_and_set(service, Some(&record(0, version, 1)), &record(0, version + 1, 1), deadline)
 }
 
-/// Calls that give up long before the server does, as on a loaded host, and then one with time for the true cause.
+/// Makes calls whose deadlines pass long before the server gives up, as happens on a loaded host. Then it makes one
+/// with enough time to learn the true cause, and returns that call's error.
 fn keep_trying(store: &mut dyn Store, service: &Service, version: u64) -> StoreError {
     for _ in 0..12 {
         renew(store, service, version, 250).unwrap_err();
@@ -50,7 +51,7 @@ fn a_lock_is_named_and_eats_no_connections(site: Site) {
         assert!((1..=2).contains(&most), "{most} sessions");
         assert_says(error, "holds a lock");
         drop(lock);
-        // An attempt that was given up may be the one that writes.
+        // This may return false: an attempt that was given up can still make the write once the lock is gone.
         renew(&mut *store, &service, version, 60_000).unwrap();
         assert_eq!(store.read(&service, 0, soon()), Ok(Some(record(0, version + 1, 1))));
     }

@@ -100,7 +100,7 @@ fn the_environment_fills_in_the_rest(site: Site) {
     let site = marked(site);
     let url = Url::parse(&site.url).unwrap();
     let (user, password, port) = (url.username(), url.password().unwrap(), url.port().unwrap().to_string());
-    // A temporary file is for its owner alone, as libpq demands.
+    // A password file counts only if nobody but its owner can read it, which is true of a temporary file.
     let mut passwords = tempfile::NamedTempFile::new().unwrap();
     writeln!(passwords, "127.0.0.1:{port}:{}:{user}:{password}", &url.path()[1..]).unwrap();
     let (passwords, other) = (passwords.path().to_str().unwrap(), authority.replace("ca.pem", "other-ca.pem"));

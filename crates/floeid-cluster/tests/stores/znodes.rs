@@ -1,4 +1,4 @@
-//! A ZooKeeper client beside the store's, to see and change what is stored.
+//! A second ZooKeeper client, independent of floeid's, to see and change what is stored.
 
 use tokio::runtime::Runtime;
 use zookeeper_client::{Acls, Client, CreateMode, Error, Stat};
@@ -18,7 +18,7 @@ impl Znodes {
         self.runtime.block_on(self.client.get_data(path)).map(|(data, stat)| (String::from_utf8(data).unwrap(), stat))
     }
 
-    /// Creates the node and its parents if need be.
+    /// Creates the znode and its parents if need be.
     pub fn set(&self, path: &str, data: &str) {
         let options = CreateMode::Persistent.with_acls(Acls::anyone_all());
         self.runtime.block_on(self.client.mkdir(path, &options)).unwrap();

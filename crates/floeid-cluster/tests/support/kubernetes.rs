@@ -1,9 +1,9 @@
-//! The test cluster's administrator. Nothing here or in a test's URL leads to any other cluster.
+//! Runs `kubectl` as the test cluster's administrator. Nothing here or in a test's URL leads to any other cluster.
 
 use std::path::Path;
 use std::process::Command;
 
-/// The file that a Kubernetes store's URL names. A file named `admin` lies beside the test cluster's.
+/// The kubeconfig that a Kubernetes store's URL names. The administrator's is the file `admin` in the same folder.
 pub fn kubeconfig_of(url: &str) -> Option<&str> {
     Some(url.split_once("?kubeconfig=")?.1)
 }

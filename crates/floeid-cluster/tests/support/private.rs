@@ -1,4 +1,4 @@
-//! A server of one test's own, which it may crash.
+//! A server that belongs to one test, so that the test may crash it or change its settings.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -60,6 +60,7 @@ impl PrivateServer {
         server
     }
 
+    /// Sends one line to the script that runs the server, and waits until the script has carried it out.
     pub fn order(&mut self, order: &str) {
         writeln!(self.script.stdin.as_ref().unwrap(), "{order}").unwrap();
         assert_eq!(self.answer(), "ok");
@@ -72,7 +73,7 @@ impl PrivateServer {
 
 impl Drop for PrivateServer {
     fn drop(&mut self) {
-        // Waiting closes the script's input, which is its sign to stop.
+        // `wait` closes the script's input, and the script then stops the server.
         let _ = self.script.wait();
     }
 }

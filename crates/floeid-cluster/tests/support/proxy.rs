@@ -16,7 +16,7 @@ use tokio::time::Instant;
 #[derive(Clone, Copy, Default)]
 struct Link {
     cut: bool,
-    /// Connections end when this rises, even if the cut was over before they looked.
+    /// Counts the cuts. A connection ends when this rises, so it can't miss a cut that was over very quickly.
     cuts: u64,
     requests_stalled: bool,
     answers_stalled: bool,
@@ -36,10 +36,10 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    /// Stands before each loopback host of `url`.
+    /// Puts a proxy in front of each host of `url`. The hosts must be on loopback.
     pub fn new(url: &str) -> Self {
         let Some(path) = super::kubeconfig_of(url) else { return Self::before(url) };
-        // Here the server's address is in a file, so the proxy's goes into a copy of it.
+        // Kubernetes' address is in the kubeconfig, so the proxy's address goes into a copy of that file.
         let text = std::fs::read_to_string(path).unwrap();
         let server = text.split('"').find(|word| word.starts_with("https://")).unwrap();
         let (mut proxy, copy) = (Self::before(server), NamedTempFile::new().unwrap());
@@ -121,7 +121,7 @@ impl Proxy {
 
 impl Drop for Proxy {
     fn drop(&mut self) {
-        // A plain drop panics inside an async test.
+        // Just dropping the runtime would panic inside an async test.
         self.runtime.take().unwrap().shutdown_background();
     }
 }

@@ -1,4 +1,4 @@
-//! A place to keep leases in each store.
+//! A *site* is where one test keeps its leases: a store of some kind, and a service of the test's own.
 
 use std::any::Any;
 use std::fs::File;
@@ -69,7 +69,7 @@ impl Site {
         });
     }
 
-    /// On Redis the first claim of a service waits out a lease. This makes that claim, so that it isn't measured.
+    /// On Redis the first claim of a service waits out a lease. This makes that claim, so that later ones don't wait.
     pub fn wait_until_known(&self) {
         if self.backend == Backend::Redis {
             let builder = floeid::Generator::builder().store(floeid_cluster::open_store(&self.url).unwrap());
@@ -88,7 +88,8 @@ impl Site {
         below(self.folder.path())
     }
 
-    /// The outage of a store that has no server: holds its locks, as a stopped process would, until dropped.
+    /// Causes an outage of a store that has no server. It holds the store's locks, as a stopped process would, until
+    /// the returned value is dropped.
     pub fn lock(&self) -> Box<dyn Any> {
         if self.backend == Backend::Files {
             let locks = self.files().into_iter().filter(|path| path.to_string_lossy().ends_with("lock"));

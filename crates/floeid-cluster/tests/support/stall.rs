@@ -1,4 +1,4 @@
-//! Watching a database while it stalls.
+//! Makes a database stall, and counts its sessions meanwhile.
 
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -17,7 +17,7 @@ pub fn sessions(admin_url: &str, user_url: &str) -> i64 {
     select_number(admin_url, &format!("SELECT COUNT(*) FROM {list} = '{user}'"))
 }
 
-/// The highest count of [`sessions`] while `work` runs, and what it gave.
+/// The highest count of [`sessions`] while `work` runs, and what `work` returned.
 pub fn most_sessions_during<T: Send>(admin_url: &str, user_url: &str, work: impl FnOnce() -> T + Send) -> (i64, T) {
     std::thread::scope(|scope| {
         let (work, mut most) = (scope.spawn(work), 0);
