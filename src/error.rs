@@ -46,8 +46,8 @@ pub enum Error {
     LeaseExpired,
     /// The generator was closed.
     Closed,
-    /// The generator was inherited through `fork()`, and would repeat the parent's IDs. Build a new one: on the
-    /// parent's store and service or, if the parent's node is fixed, on a node that no other process has.
+    /// The generator was inherited through `fork()`, and would repeat the parent's IDs. Build a new one with the parent's
+    /// store and service. If the parent has a fixed node, give the new one a node that no other process has.
     Forked,
     /// More than [`Generator::MAX_BATCH`](crate::Generator::MAX_BATCH) IDs were asked for at once.
     BatchTooLarge {

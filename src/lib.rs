@@ -1,4 +1,4 @@
-//! A lock-free Snowflake ID generator that never repeats an ID.
+//! A lock-free generator of unique 64-bit IDs that sort by time, known as Snowflake IDs.
 //!
 //! ```
 //! use floeid::{FileStore, Generator};
@@ -10,6 +10,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! # Terms
+//!
+//! An [`Id`] is three numbers packed into one, in the widths that its [`Layout`] gives:
+//!
+//! - The **tick** is the time: the milliseconds, or longer units, since a fixed moment called the **epoch**.
+//! - The **node** tells generators apart. No two that run at the same time may have the same one.
+//! - The **sequence** counts the IDs of one node in one tick. When it is used up the tick is **full**, and calls wait for
+//!   the next.
+//!
+//! You can give a [`Generator`] a **fixed node**. Or you give it a [`Store`], which is a folder, database or server that
+//! all your processes can reach, and it **leases** a free node from there. A lease is the right to use the node until a
+//! stated time, and a background thread keeps renewing it. Generators that name the same **service** in a store never
+//! repeat each other's IDs. [`FileStore`] serves one host, and the `floeid-cluster` crate has stores for many.
+//!
 //! # Promises
 //!
 //! 1. **Never twice.** With a [store](GeneratorBuilder::store), whatever any clock does. With a
@@ -18,12 +32,9 @@
 //!    this among its own IDs.
 //! 3. **True time.** An ID's timestamp is the wall clock's, to about a tick. It leads only by the
 //!    [tolerance](GeneratorBuilder::tolerance) and what is [borrowed](GeneratorBuilder::borrow), and lags only while a
-//!    [ticker](Clock::ticker) is starved.
+//!    [ticker](Clock::ticker) is starved or the [CPU's counter](Clock::system) stands still. [`Clock::os`] never lags.
 //!
 //! A call that can't keep them returns an [`Error`].
-//!
-//! Start at [`Generator`]. [`Layout`] says what an ID's bits mean, and [`Id`] has its text forms. Stores for several
-//! hosts are in the `floeid-cluster` crate.
 //!
 //! # Features
 //!

@@ -1,8 +1,12 @@
-//! What `floeid-cluster` asks of the machine, so that it needn't be written twice. Programs have no use for it.
+//! What floeid's other crates need to know of this process. It is not part of the API, and may change in any release.
 
 use crate::sys::{self, fork};
 
 /// Makes sure that forks from now on are counted.
+///
+/// # Errors
+///
+/// The OS has no memory for another fork handler.
 pub fn watch_forks() -> std::io::Result<()> {
     fork::watch()
 }

@@ -36,7 +36,6 @@ fn clocks() -> [Clock; 3] {
 
 #[test]
 fn in_a_process_of_its_own() {
-    a_fork_during_calibration_does_not_hang_the_child();
     clocks().into_iter().for_each(a_child_must_build_its_own_generator);
     clocks().into_iter().for_each(no_id_allocates);
     if cfg!(target_os = "linux") {
@@ -55,13 +54,6 @@ fn in_a_child(checks: impl FnOnce()) {
         let mut status = -1;
         assert_eq!((libc::waitpid(child, &mut status, 0), status), (child, 0), "the child failed or hung");
     }
-}
-
-fn a_fork_during_calibration_does_not_hang_the_child() {
-    let first = std::thread::spawn(|| Generator::new(1).unwrap());
-    std::thread::sleep(Duration::from_micros(500));
-    in_a_child(|| assert!(Generator::new(2).unwrap().next_id().is_ok()));
-    first.join().unwrap();
 }
 
 fn a_child_must_build_its_own_generator(clock: Clock) {

@@ -10,6 +10,7 @@ use crate::store::{Service, Store};
 const DAY: Duration = Duration::from_secs(86_400);
 pub(super) const MAX_BORROW: Duration = DAY;
 const MIN_LEASE: Duration = Duration::from_millis(100);
+/// How much of a lease should be left when all that may be borrowed has been.
 const LEAST_UNBORROWED: Duration = Duration::from_secs(3);
 
 /// Where the node comes from.
@@ -76,7 +77,8 @@ impl GeneratorBuilder {
         if length <= needed {
             return refuse(format!("lease {length:?} is too short: it must exceed borrow plus two ticks, {needed:?}"));
         }
-        // Renewals are paced by the part of the lease that can't be borrowed. A tiny one would flood the store.
+        // The keeper renews three times within the part of the lease that can't be borrowed. If that part were tiny, the
+        // renewals would flood the store.
         let length = length.max(self.borrow + LEAST_UNBORROWED.min(length / 2));
         let floor =
             self.after.map(|id| Floor { nodes: nodes.clone(), millis: self.layout.end_of(self.layout.tick_of(id)) });

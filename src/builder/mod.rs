@@ -61,6 +61,10 @@ struct FixedNode {
 
 impl Generator {
     /// A generator with the default settings on a fixed node, 0 to 1023. See [`GeneratorBuilder::node`].
+    ///
+    /// # Errors
+    ///
+    /// The node is out of range, or the clock is wrong: see [`GeneratorBuilder::build`].
     pub fn new(node: u64) -> Result<Self, BuildError> {
         Self::builder().node(node).build()
     }
@@ -95,16 +99,19 @@ impl GeneratorBuilder {
     /// Uses a fixed node. IDs are unique as long as no other process has it, and the clock at start is past the last
     /// ID it issued. A [store](Self::store) removes both conditions.
     ///
-    /// Within a process, generators on the same node and layout draw from one sequence, unless their clock is manual.
+    /// Within one process, generators on the same node and layout can't repeat each other's IDs, as they share their
+    /// state. Generators on a manual clock share nothing.
     pub fn node(mut self, node: u64) -> Self {
-        (self.node, self.draw_node) = (Some(FixedNode { number: node, one_use: false }), None);
+        self.node = Some(FixedNode { number: node, one_use: false });
+        self.draw_node = None;
         self
     }
 
     /// Uses a node that no generator has had before or will have again, such as a fresh key from UidGenerator's
     /// `WORKER_NODE` table. That makes it safe to [borrow](Self::borrow) without a store.
     pub fn one_use_node(mut self, node: u64) -> Self {
-        (self.node, self.draw_node) = (Some(FixedNode { number: node, one_use: true }), None);
+        self.node = Some(FixedNode { number: node, one_use: true });
+        self.draw_node = None;
         self
     }
 
@@ -121,7 +128,7 @@ impl GeneratorBuilder {
         self
     }
 
-    /// The pool in the store to lease from; `default` if not set. IDs are unique within a service, not across services.
+    /// The service to lease a node of; `default` if not set. IDs are unique within a service, not across services.
     /// [`Service`](crate::store::Service) says what a name may hold.
     pub fn service(mut self, name: impl Into<String>) -> Self {
         self.service = Some(name.into());
@@ -135,7 +142,7 @@ impl GeneratorBuilder {
         self
     }
 
-    /// How far ahead each renewal reserves: 100 ms to 24 h, and 10 s if not set. A longer lease rides out longer
+    /// How long the lease lasts after each renewal: 100 ms to 24 h, and 10 s if not set. A longer lease rides out longer
     /// outages of the store, and keeps a crashed process's node out of use for longer.
     pub fn lease(mut self, length: Duration) -> Self {
         self.lease = Some(length);
@@ -152,14 +159,16 @@ impl GeneratorBuilder {
     /// Lets a full tick move on to the next at once, up to this far ahead of the clock. It adds to the tolerance.
     ///
     /// It needs a store, with a lease longer than this plus two ticks, or a [one-use node](Self::one_use_node).
-    /// Where it leaves less than half the lease or 3 s, each renewal reserves that much beyond it.
+    /// The lease is lengthened if need be, so that it exceeds this by 3 s or by half its own length, whichever is less.
     pub fn borrow(mut self, ahead: Duration) -> Self {
         self.borrow = ahead;
         self
     }
 
-    /// Issues only IDs in ticks after this one's, such as a table's `MAX(id)`. If it lies ahead of the clock, `build`
-    /// waits up to 5 s for the clock to reach it, and refuses one further ahead than that plus what it may borrow.
+    /// Issues IDs only in ticks after that of `id`, which is usually a table's `MAX(id)`.
+    ///
+    /// If `id` lies ahead of the clock by more than the generator may [borrow](Self::borrow), `build` waits for the rest.
+    /// If that would take over 5 s, it fails.
     ///
     /// With a store, it also holds for every later claim of a node in this generator's range, by any process.
     pub fn after(mut self, id: impl Into<Id>) -> Self {
@@ -167,9 +176,11 @@ impl GeneratorBuilder {
         self
     }
 
-    /// Starts each tick where the last one's sequence stopped, within the lowest quarter of the range, so that
-    /// `id % shards` is even at low traffic. It needs the sequence lowest, and costs a burst up to a quarter of its
-    /// first tick. A new generator starts at 0, so it must live for many IDs. Off if not set.
+    /// Makes `id % shards` even at low traffic, where nearly every ID would otherwise have the sequence 0. Off if not set.
+    ///
+    /// Each tick then starts where the last one's sequence stopped, wrapping within the lowest quarter of the range. So
+    /// a burst can find up to a quarter of its first tick gone. The layout must have the sequence in its lowest bits. A
+    /// new generator starts at 0, so this helps only one that lives for many IDs.
     pub fn spread_sequence(mut self, spread: bool) -> Self {
         self.spread = spread;
         self
@@ -191,14 +202,25 @@ impl GeneratorBuilder {
     ///
     /// On a fixed node it waits out the running tick, which a generator just dropped may have used. With a store it
     /// waits for the claim; if no node is free, for up to two lease lengths or a minute, whichever is shorter.
-    /// If the store may just have lost writes and no spare node is safe, it waits for the longest lease in use plus 2 s.
+    /// Just after the store has restarted or failed over, it may have to wait for the service's longest lease plus 2 s.
+    ///
+    /// # Errors
+    ///
+    /// By [`BuildError::kind`]:
+    ///
+    /// - `InvalidSetting`: a setting is out of range or at odds with another, or there is neither a node nor a store.
+    /// - `Clock`: the clock is outside the layout's lifetime, too far behind the ID given to [`after`](Self::after), or
+    ///   not running.
+    /// - `Store`: no node could be leased, for the reason in [`BuildError::store_error`].
+    /// - `System`: the OS refused a thread.
     pub fn build(self) -> Result<Generator, BuildError> {
         let after = self.after.map(|id| self.layout.tick_of(id));
         let manual_clock = self.clock.as_manual().cloned();
         let (mut generator, lease) = self.assemble()?;
         if let Some(lease) = lease {
-            generator.tenure = Some(Arc::new(Keeper::start(lease, manual_clock).map_err(BuildError::system)??));
-            // Only now, so that the claim has already told the service's other generators to stay above it too.
+            let keeper = Keeper::start(lease, manual_clock).map_err(BuildError::system)??;
+            generator.keeper = Some(Arc::new(keeper));
+            // The wait comes after the claim, which tells the service's other generators to stay above `after` too.
             start::wait_out(&generator.word, after)?;
         }
         Ok(generator)

@@ -14,7 +14,7 @@ use crate::lease::Lease;
 use crate::sys::{self, fork};
 use crate::word::{Rules, Word};
 
-/// Building, and a call on a full tick, can each wait for a whole tick.
+/// The longest tick. Building, and a call on a full tick, can each wait for a whole one.
 const MAX_UNIT: Duration = Duration::from_secs(60);
 /// How long to wait for the clock to reach the ID given to `after`.
 const MAX_AFTER_MILLIS: u64 = 5000;
@@ -41,7 +41,7 @@ impl GeneratorBuilder {
                 (Arc::clone(&word), Some(Lease::new(store, terms, word)))
             }
         };
-        Ok((Generator { word, wait: self.wait, tenure: None }, lease))
+        Ok((Generator { word, wait: self.wait, keeper: None }, lease))
     }
 
     fn start_fixed(&mut self, word: Word, node: FixedNode, after: Option<u64>) -> Result<Arc<Word>, BuildError> {
@@ -49,21 +49,23 @@ impl GeneratorBuilder {
         let number = self.draw_node.take().map_or(Ok(node.number), |draw| draw())?;
         self.check_node(number)?;
 
-        // Another process may have used the running tick just before it ended.
+        // The node's last user may have stopped only just now, so the running tick may have IDs already. A manual clock
+        // can't be waited on, so there the running tick is used anyway.
         let may_be_used = !node.one_use && !word.clock.is_manual();
-        let spent = |word: &Word| {
+        let floor = |word: &Word| {
             let running = word.rules.running_tick(word.clock.now()).unwrap_or(0);
             if may_be_used { Some(running) } else { running.checked_sub(1) }
         };
-        let word = word.open_fixed(number, spent);
-        word.skip_through(after, number);
-        wait_out(&word, if may_be_used { spent(&word) } else { None })?;
+        let word = word.open_fixed(number, floor);
+        word.raise_floor(after, number);
+        wait_out(&word, if may_be_used { floor(&word) } else { None })?;
         Ok(word)
     }
 }
 
 fn check_lifetime(word: &Word) -> Result<(), BuildError> {
-    let (layout, now) = (&word.rules.layout, millis(word.clock.now()));
+    let layout = &word.rules.layout;
+    let now = millis(word.clock.now());
     let fault = match layout.tick_at(now) {
         Some(tick) if tick <= layout.last_tick() => return Ok(()),
         Some(_) => Error::EpochExhausted { last_millis: layout.last_millis() },
@@ -72,16 +74,19 @@ fn check_lifetime(word: &Word) -> Result<(), BuildError> {
     Err(BuildError::clock(format_args!("it is {}: {fault}", Utc(now))))
 }
 
+/// The tick of the ID that was given to `after`, if the generator can get past it soon enough.
 fn tick_to_follow(word: &Word, id: Id) -> Result<u64, BuildError> {
-    let (rules, now) = (&word.rules, millis(word.clock.now()));
+    let rules = &word.rules;
+    let now = millis(word.clock.now());
     let tick = rules.layout.tick_of(id);
     let stamp = rules.layout.start_of(tick);
     let patience = if word.clock.is_manual() { rules.tolerance_millis } else { MAX_AFTER_MILLIS };
-    let (ahead, has_successor) = (stamp.saturating_sub(now), tick < rules.layout.last_tick());
+    let ahead = stamp.saturating_sub(now);
+    let has_successor = tick < rules.layout.last_tick();
     if has_successor && ahead <= rules.borrow_millis + patience {
         return Ok(tick);
     }
-    // A minute more, so that there is room for IDs above it.
+    // The time to advise borrowing: rounded up, and a minute more so that there is room for new IDs.
     let minutes = ahead / 60_000 + 2;
     let cure = if has_successor && minutes * 60_000 < millis(MAX_BORROW) {
         format!(
@@ -100,15 +105,16 @@ fn tick_to_follow(word: &Word, id: Id) -> Result<u64, BuildError> {
     )))
 }
 
-/// Sleeps until the tick after `spent` can be used, so that the first call needn't wait.
-pub(super) fn wait_out(word: &Word, spent: Option<u64>) -> Result<(), BuildError> {
-    let Some(tick) = spent.filter(|_| !word.clock.is_manual()) else { return Ok(()) };
+/// Sleeps until the tick after `floor` can be used, so that the first call needn't wait.
+pub(super) fn wait_out(word: &Word, floor: Option<u64>) -> Result<(), BuildError> {
+    let Some(tick) = floor.filter(|_| !word.clock.is_manual()) else { return Ok(()) };
     let usable_from = word.rules.layout.start_of(tick + 1).saturating_sub(word.rules.borrow_millis);
     let left = || Duration::from_millis(usable_from).saturating_sub(word.clock.now());
     let give_up_at = sys::uptime() + left().min(MAX_UNIT + Duration::from_millis(MAX_AFTER_MILLIS)) + GRACE;
     loop {
         // Uptime first, so that a pause of this thread can't pass for a clock that stands still.
-        let (overdue, left) = (sys::uptime() >= give_up_at, left());
+        let overdue = sys::uptime() >= give_up_at;
+        let left = left();
         if left.is_zero() {
             return Ok(());
         }

@@ -46,7 +46,7 @@ pub struct ManualClock {
     followers: Arc<Mutex<Vec<Weak<dyn Follower>>>>,
 }
 
-/// Something that has work to do when a manual clock moves, and would do it in real time on any other clock.
+/// Something that has work to do when a manual clock moves: a keeper, which on any other clock would wake by itself.
 pub(crate) trait Follower: Send + Sync {
     /// Does what is due by now, and returns when that is done.
     fn catch_up(&self);
@@ -76,7 +76,7 @@ impl ManualClock {
     }
 
     /// Makes every move wait for `follower`, until that is dropped.
-    pub(crate) fn lead(&self, follower: Weak<dyn Follower>) {
+    pub(crate) fn add_follower(&self, follower: Weak<dyn Follower>) {
         let mut followers = self.followers();
         followers.retain(|earlier| earlier.strong_count() > 0);
         followers.push(follower);

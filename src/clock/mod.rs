@@ -34,9 +34,11 @@ enum Kind {
 }
 
 impl Clock {
-    /// The default: asks the CPU's counter, and the OS once a millisecond.
+    /// The default: asks the OS once a millisecond, and in between checks the CPU's cycle counter.
     ///
-    /// The first generator in a process spends up to 200 ms calibrating the counter.
+    /// The first generator in a process spends up to 200 ms measuring the counter's speed. If the counter stops while the
+    /// wall clock goes on, as it can when a virtual machine is paused, timestamps lag until the tick is full or the
+    /// counter has run for another millisecond.
     pub fn system() -> Self {
         Self(Kind::System)
     }
@@ -44,7 +46,7 @@ impl Clock {
     /// The fastest: a thread of the generator's own publishes each millisecond, and a call reads it with one load.
     ///
     /// While that thread doesn't run, as when it is starved of CPU, a tick that has begun goes on until it is full, so
-    /// timestamps lag. It parks once 100 to 200 ms have passed without a call.
+    /// timestamps lag. The thread goes to sleep once 100 to 200 ms have passed without a call, and the next call wakes it.
     pub fn ticker() -> Self {
         Self(Kind::Ticker)
     }

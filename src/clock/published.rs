@@ -1,9 +1,9 @@
 //! A time that calls read with one load: the ticker's, or a manual clock's.
 
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::sys::AtomicU64;
+use crate::sys::real::AtomicBool;
 
 /// Stands in place of a time while the ticker's thread is parked, and on clocks that publish nothing.
 pub(super) const PARKED: u64 = u64::MAX;
@@ -12,9 +12,9 @@ pub(super) const PARKED: u64 = u64::MAX;
 #[derive(Debug)]
 #[repr(align(64))]
 pub(super) struct Published {
-    /// Unix milliseconds. Relaxed throughout: the value is the whole message.
+    /// Unix milliseconds. Relaxed throughout: the value guards no other memory.
     pub millis: AtomicU64,
-    /// Whether a call has used the time since the ticker last looked. Relaxed: the flag is the whole message.
+    /// Whether a call has used the time since the ticker last looked. Relaxed, for the same reason.
     is_wanted: AtomicBool,
 }
 
@@ -23,16 +23,17 @@ impl Published {
         Self { millis: AtomicU64::new(millis), is_wanted: AtomicBool::new(false) }
     }
 
+    /// Tells the ticker's thread that calls are coming, so that it doesn't park.
     #[inline]
-    pub fn note_demand(&self) {
-        // Read first: a write would have to take the cache line from the ticker's core, once in every tick.
+    pub fn mark_wanted(&self) {
+        // The flag is usually set already. Writing it anyway would take the cache line from the ticker's core in every tick.
         if !self.is_wanted.load(Relaxed) {
             self.is_wanted.store(true, Relaxed);
         }
     }
 
-    /// Whether there was demand since the last time that this was asked.
-    pub fn take_demand(&self) -> bool {
+    /// Whether any call has come since the last time that this was asked.
+    pub fn take_wanted(&self) -> bool {
         self.is_wanted.swap(false, Relaxed)
     }
 }

@@ -13,6 +13,10 @@ impl Generator {
     /// over a millisecond, uses tokio's timer, which rounds up to a millisecond and so can sleep through a tick.
     /// Cancelling it loses nothing.
     ///
+    /// # Errors
+    ///
+    /// As for [`Generator::next_id`].
+    ///
     /// # Panics
     ///
     /// tokio panics if its timer is used on a runtime that hasn't enabled it, and any full tick may need it.
@@ -27,23 +31,32 @@ impl Generator {
     /// # }
     /// ```
     pub async fn next_id_async(&self) -> Result<Id, Error> {
-        Ok(self.reserve_async(1).await?.first.into())
+        Ok(self.take_async(1).await?.first.into())
     }
 
-    /// [`Generator::next_batch`] for async code. Cancelling it skips the IDs reserved so far. Needs the `tokio` feature.
+    /// [`Generator::next_batch`] for async code. If it is cancelled, nobody gets the IDs that it had taken. Needs the
+    /// `tokio` feature.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Generator::next_batch`].
+    ///
+    /// # Panics
+    ///
+    /// As for [`Generator::next_id_async`].
     pub async fn next_batch_async(&self, count: usize) -> Result<Batch, Error> {
         let mut batch = Batch::for_count(count, &self.word.rules)?;
         while batch.len() < count {
-            batch.push(self.reserve_async((count - batch.len()) as u64).await?);
+            batch.push(self.take_async((count - batch.len()) as u64).await?);
         }
         Ok(batch)
     }
 
-    async fn reserve_async(&self, want: u64) -> Result<Run, Error> {
+    async fn take_async(&self, want: u64) -> Result<Run, Error> {
         let mut waiter = Waiter::new(self.wait);
         loop {
-            match self.try_reserve(want) {
-                Ok(reserved) => return Ok(reserved.run),
+            match self.try_take(want) {
+                Ok(taken) => return Ok(taken.run),
                 Err(error) => match waiter.after(error, self)? {
                     Pause::Spin => tokio::task::yield_now().await,
                     Pause::Sleep(time) => tokio::time::sleep(time).await,

@@ -1,4 +1,4 @@
-//! Many IDs reserved at once.
+//! Many IDs taken at once.
 
 use std::collections::VecDeque;
 use std::iter::{self, FusedIterator};
@@ -7,16 +7,18 @@ use crate::error::{Error, MAX_BATCH};
 use crate::id::Id;
 use crate::word::{Rules, Run};
 
-/// IDs that [`Generator::next_batch`](crate::Generator::next_batch) reserved, in rising order.
+/// IDs that [`Generator::next_batch`](crate::Generator::next_batch) took, in rising order.
 ///
 /// It holds only the first ID and the count for each tick, so a batch within one tick allocates nothing. Like any
 /// IDs already issued, a batch held across `fork()` is in both processes.
 #[derive(Debug)]
-#[must_use = "the IDs are already reserved"]
+#[must_use = "nobody else will get these IDs"]
 pub struct Batch {
+    /// What is left of the earliest tick.
     current: Run,
     step: u64,
     later: VecDeque<Run>,
+    /// How many IDs `later` holds.
     in_later: u64,
 }
 
@@ -27,7 +29,7 @@ impl Batch {
         buffer.reserve(self.len());
         let step = self.step;
         for Run { first: mut next, count } in iter::once(self.current).chain(self.later) {
-            // A running sum over a counted range is the form that compiles to vector additions.
+            // Written as a running sum over a counted range, because the compiler turns that into vector additions.
             buffer.extend((0..count as usize).map(move |_| {
                 next += step;
                 Id::from(next - step)

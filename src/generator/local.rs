@@ -8,7 +8,7 @@ use super::Generator;
 use crate::clock::Source;
 use crate::error::Error;
 use crate::id::Id;
-use crate::word::{Reserved, Word};
+use crate::word::{Taken, Word};
 
 /// Larger blocks gain no speed.
 const MAX_BLOCK_BITS: u32 = 12;
@@ -27,28 +27,41 @@ const SHARE_BITS: u32 = 4;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct LocalGenerator {
-    /// The block's unused IDs, a `step` apart. Not a count, which a call would have to store too.
+    /// The block's unused IDs, a `step` apart. With a first ID and a count, each call would have two values to update.
     block: Range<u64>,
     step: u64,
     fresh_until: u64,
     word: Arc<Word>,
-    /// Boxed, so that the cold path gets no pointer into this struct and a caller's loop can keep it in registers.
+    /// Boxed, so that fetching a block needs no pointer into this struct. A caller's loop can then keep the fields above
+    /// in registers.
     supplier: Box<Supplier>,
 }
 
+/// Fetches the blocks.
 struct Supplier {
     generator: Generator,
-    /// The last block's first ID, and the size asked for.
-    last_request: Option<(u64, u64)>,
+    last_block: Option<LastBlock>,
+}
+
+#[derive(Clone, Copy)]
+struct LastBlock {
+    first_id: u64,
+    /// The size that was asked for. A tick that was nearly full gave fewer.
+    wanted: u64,
 }
 
 impl LocalGenerator {
     pub(super) fn new(generator: Generator) -> Self {
-        let (word, supplier) = (Arc::clone(&generator.word), Box::new(Supplier { generator, last_request: None }));
+        let word = Arc::clone(&generator.word);
+        let supplier = Box::new(Supplier { generator, last_block: None });
         Self { block: 0..0, step: word.rules.step, fresh_until: Source::STALE, word, supplier }
     }
 
     /// The next ID. It waits out a full tick, as [`Generator::next_id`] does.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Generator::next_id`].
     #[inline]
     pub fn next_id(&mut self) -> Result<Id, Error> {
         if self.block.is_empty() || !self.word.is_fresh(self.fresh_until) {
@@ -61,24 +74,34 @@ impl LocalGenerator {
 }
 
 impl Supplier {
-    /// What is `left` of the last block if that can still be used, or else a new block; and its `fresh_until`.
+    /// Returns IDs that may be handed out now, and their `fresh_until`. `left` is what remains of the last block.
     #[cold]
     fn refresh(&mut self, left: Range<u64>) -> Result<(Range<u64>, u64), Error> {
         let word = &self.generator.word;
-        let confirmed = self.last_request.and_then(|(first, size)| Some((word.confirm(first)?, size)));
-        // Blocks start at 1 in each tick and double as they are used up, or quiet threads would waste whole ticks.
-        let (want, Reserved { run, fresh_until }) = match confirmed {
-            Some((fresh_until, _)) if !left.is_empty() => return Ok((left, fresh_until)),
-            Some((_, size)) => {
-                let max_bits = word.rules.layout.sequence_bits().saturating_sub(SHARE_BITS).min(MAX_BLOCK_BITS);
-                let want = (size * 2).min(1 << max_bits);
-                (want, self.generator.reserve(want)?)
+        if let Some(last) = self.last_block
+            && let Some(fresh_until) = word.refresh(last.first_id)
+        {
+            // The last block's tick is still running.
+            if !left.is_empty() {
+                return Ok((left, fresh_until));
             }
-            // By the true time: a lagging ticker would offer the old tick again, one ID at a time.
-            None => (1, self.generator.reserve_waiting(1)?),
-        };
-        self.last_request = Some((run.first, want));
-        Ok((run.first..run.first + run.count * word.rules.step, fresh_until))
+            // This thread has used up a block within one tick, so it gets one twice as large.
+            let max_bits = word.rules.layout.sequence_bits().saturating_sub(SHARE_BITS).min(MAX_BLOCK_BITS);
+            let wanted = (last.wanted * 2).min(1 << max_bits);
+            let taken = self.generator.take(wanted)?;
+            return Ok(self.start_block(taken, wanted));
+        }
+
+        // Each tick starts with a block of one ID, or threads that seldom call would waste most of every tick. The fast
+        // path is skipped, because with a ticker that lags it would offer the old tick again.
+        let taken = self.generator.take_waiting(1)?;
+        Ok(self.start_block(taken, 1))
+    }
+
+    fn start_block(&mut self, Taken { run, fresh_until }: Taken, wanted: u64) -> (Range<u64>, u64) {
+        self.last_block = Some(LastBlock { first_id: run.first, wanted });
+        let end = run.first + run.count * self.generator.word.rules.step;
+        (run.first..end, fresh_until)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The generator that users hold: the word, plus waiting.
+//! The generator that users hold. It takes IDs from the [`Word`], and waits when the word has none.
 
 #[cfg(feature = "tokio")]
 mod asynchronous;
@@ -25,7 +25,7 @@ use crate::id::Id;
 use crate::layout::Layout;
 use crate::store::StoreError;
 use crate::sys;
-use crate::word::{Reserved, Word};
+use crate::word::{Taken, Word};
 
 /// Issues unique, rising IDs to any number of threads, with no lock, allocation or I/O for an ID.
 ///
@@ -45,11 +45,13 @@ use crate::word::{Reserved, Word};
 pub struct Generator {
     pub(crate) word: Arc<Word>,
     pub(crate) wait: Wait,
-    pub(crate) tenure: Option<Arc<dyn Tenure>>,
+    pub(crate) keeper: Option<Arc<dyn KeeperHandle>>,
 }
 
-/// Whatever keeps a leased node for a generator. Dropping it releases the node.
-pub(crate) trait Tenure: Send + Sync + RefUnwindSafe {
+/// What a generator asks of its keeper, the thread that renews its lease. Dropping the handle releases the node.
+///
+/// It is a trait so that this module needn't import `lease`, which imports this one.
+pub(crate) trait KeeperHandle: Send + Sync + RefUnwindSafe {
     fn release(&self) -> Result<(), StoreError>;
     fn report(&self) -> LeaseReport;
     /// Whether a call that found the lease expired should wait, as a renewal is likely to come at once.
@@ -58,7 +60,7 @@ pub(crate) trait Tenure: Send + Sync + RefUnwindSafe {
     fn catch_up(&self);
 }
 
-/// What a [`Tenure`] adds to a [`Status`].
+/// What a [`KeeperHandle`] adds to a [`Status`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LeaseReport {
     pub last_error: Option<StoreError>,
@@ -75,11 +77,23 @@ impl Generator {
     /// The next ID. If the running tick is full, it waits for the next one as [`Wait`] says.
     ///
     /// If the lease ran out while the process was frozen, it waits up to a second for the renewal. While the store is
-    /// known to be failing, it doesn't.
+    /// known to be failing, it doesn't wait.
+    ///
+    /// # Errors
+    ///
+    /// These clear by themselves, and [`Error::retry_after`] says when to call again:
+    ///
+    /// - [`Error::LeaseExpired`]: the lease has ended, and the store hasn't granted another.
+    /// - [`Error::ClockMovedBackwards`]: the clock is behind the last ID by more than the tolerance.
+    /// - [`Error::SequenceExhausted`]: the wait for a tick with room reached its limit. On a manual clock nothing waits,
+    ///   so there any full tick gives this.
+    ///
+    /// These don't: [`Error::Closed`], [`Error::Forked`], and, if the clock is outside the layout's lifetime,
+    /// [`Error::BeforeEpoch`] or [`Error::EpochExhausted`].
     #[inline]
     pub fn next_id(&self) -> Result<Id, Error> {
-        match self.word.reserve_in_tick(1) {
-            Ok(reserved) => Ok(reserved.run.first.into()),
+        match self.word.fast_path(1) {
+            Ok(taken) => Ok(taken.run.first.into()),
             Err(hint) => self.next_id_by_the_clock(hint),
         }
     }
@@ -88,8 +102,8 @@ impl Generator {
     #[cold]
     #[inline(never)]
     fn next_id_by_the_clock(&self, hint: Hint) -> Result<Id, Error> {
-        match self.word.reserve_plainly(1, hint) {
-            Some(reserved) => Ok(reserved.run.first.into()),
+        match self.word.short_path(1, hint) {
+            Some(taken) => Ok(taken.run.first.into()),
             None => self.next_id_slowly(),
         }
     }
@@ -97,18 +111,27 @@ impl Generator {
     #[cold]
     #[inline(never)]
     fn next_id_slowly(&self) -> Result<Id, Error> {
-        Ok(self.reserve_waiting(1)?.run.first.into())
+        Ok(self.take_waiting(1)?.run.first.into())
     }
 
-    /// The next ID, with no waiting: a full tick is [`Error::SequenceExhausted`].
+    /// The next ID, with no waiting.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Generator::next_id`], except that a full tick or an expired lease is an error at once.
     #[inline]
     pub fn try_next_id(&self) -> Result<Id, Error> {
-        Ok(self.try_reserve(1)?.run.first.into())
+        Ok(self.try_take(1)?.run.first.into())
     }
 
-    /// Reserves exactly `count` IDs now, with one CAS for each tick it takes, waiting as [`Generator::next_id`] does.
+    /// Takes exactly `count` IDs now, which costs about as much as one ID for each tick that they span.
     ///
-    /// It takes as many ticks as the layout needs for `count`. If it fails midway, the IDs reserved so far are skipped.
+    /// When a tick is full it waits for the next, as [`Generator::next_id`] does.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::BatchTooLarge`] if `count` is over [`Generator::MAX_BATCH`]. Otherwise as for [`Generator::next_id`]. If it
+    /// fails midway, nobody gets the IDs that it had taken.
     ///
     /// ```
     /// let ids: Vec<floeid::Id> = floeid::Generator::new(7)?.next_batch(10_000)?.collect();
@@ -119,12 +142,12 @@ impl Generator {
     pub fn next_batch(&self, count: usize) -> Result<Batch, Error> {
         let mut batch = Batch::for_count(count, &self.word.rules)?;
         while batch.len() < count {
-            batch.push(self.reserve((count - batch.len()) as u64)?.run);
+            batch.push(self.take((count - batch.len()) as u64)?.run);
         }
         Ok(batch)
     }
 
-    /// Reserves exactly `count` IDs, with no waiting.
+    /// Takes exactly `count` IDs, with no waiting.
     ///
     /// A batch larger than a tick, which is 4,096 IDs in the default layout, needs a generator that may
     /// [borrow](crate::GeneratorBuilder::borrow) the ticks for it. Without that, use [`Generator::next_batch`].
@@ -148,7 +171,7 @@ impl Generator {
     pub fn try_next_batch(&self, count: usize) -> Result<Batch, Error> {
         let mut batch = Batch::for_count(count, &self.word.rules)?;
         while batch.len() < count {
-            batch.push(self.try_reserve((count - batch.len()) as u64)?.run);
+            batch.push(self.try_take((count - batch.len()) as u64)?.run);
         }
         Ok(batch)
     }
@@ -165,71 +188,79 @@ impl Generator {
 
     /// The generator's state right now, for health checks and metrics.
     pub fn status(&self) -> Status {
-        if let Some(tenure) = &self.tenure {
-            tenure.catch_up();
+        if let Some(keeper) = &self.keeper {
+            keeper.catch_up();
         }
-        Status::of(&self.word, self.tenure.as_deref())
+        Status::of(&self.word, self.keeper.as_deref())
     }
 
     /// Stops this generator and all its clones, and gives a leased node back, waiting up to 5 s for the store.
     ///
-    /// Dropping the last clone does the same. An error costs no safety: the node comes free when its lease ends.
-    /// In a forked child this does nothing, as the node is the parent's.
+    /// Dropping the last clone does the same. In a forked child this does nothing, as the node is the parent's.
+    ///
+    /// # Errors
+    ///
+    /// The store failed, or didn't answer in time. The generator is closed all the same, and its node comes free when
+    /// its lease ends.
     pub fn close(&self) -> Result<(), StoreError> {
         if self.word.check_owner() == Err(Error::Forked) {
             return Ok(());
         }
-        let Some(tenure) = &self.tenure else {
+        let Some(keeper) = &self.keeper else {
             self.word.close_fixed();
             return Ok(());
         };
         self.word.close();
-        tenure.release()
+        keeper.release()
     }
 
+    /// Up to `want` IDs, with no waiting. Here and in `take`, only the fast path is inlined into the caller.
     #[inline]
-    fn try_reserve(&self, want: u64) -> Result<Reserved, Error> {
-        self.word.reserve_in_tick(want).or_else(|hint| self.try_reserve_by_the_clock(want, hint))
+    fn try_take(&self, want: u64) -> Result<Taken, Error> {
+        self.word.fast_path(want).or_else(|hint| self.try_take_by_the_clock(want, hint))
     }
 
     #[cold]
-    fn try_reserve_by_the_clock(&self, want: u64, hint: Hint) -> Result<Reserved, Error> {
-        self.word.reserve_plainly(want, hint).map_or_else(|| self.reserve_slowly(want), Ok)
+    fn try_take_by_the_clock(&self, want: u64, hint: Hint) -> Result<Taken, Error> {
+        self.word.short_path(want, hint).map_or_else(|| self.take_slowly(want), Ok)
     }
 
     #[inline]
-    fn reserve(&self, want: u64) -> Result<Reserved, Error> {
-        self.word.reserve_in_tick(want).or_else(|hint| self.reserve_by_the_clock(want, hint))
+    fn take(&self, want: u64) -> Result<Taken, Error> {
+        self.word.fast_path(want).or_else(|hint| self.take_by_the_clock(want, hint))
     }
 
     #[cold]
-    fn reserve_by_the_clock(&self, want: u64, hint: Hint) -> Result<Reserved, Error> {
-        self.word.reserve_plainly(want, hint).map_or_else(|| self.reserve_waiting(want), Ok)
+    fn take_by_the_clock(&self, want: u64, hint: Hint) -> Result<Taken, Error> {
+        self.word.short_path(want, hint).map_or_else(|| self.take_waiting(want), Ok)
     }
 
-    /// The word's slow path. On a manual clock no keeper works in the background, so a call that finds the lease
-    /// expired has it renewed: once, and again only if another thread has moved the clock meanwhile.
-    fn reserve_slowly(&self, want: u64) -> Result<Reserved, Error> {
+    /// The word's slow path, and a renewal if one is needed on a manual clock.
+    ///
+    /// On that clock the keeper does nothing in the background. So a call that finds the lease expired asks it to renew,
+    /// and tries again. It asks a second time only if another thread has moved the clock meanwhile.
+    fn take_slowly(&self, want: u64) -> Result<Taken, Error> {
         let mut renewed_at = None;
         loop {
-            match (self.word.reserve(want), &self.tenure) {
-                (Err(Error::LeaseExpired), Some(tenure)) if self.word.clock.is_manual() => {
-                    let now = self.word.clock.now();
-                    if renewed_at.replace(now) == Some(now) {
-                        return Err(Error::LeaseExpired);
-                    }
-                    tenure.catch_up();
-                }
-                (outcome, _) => return outcome,
+            let outcome = self.word.slow_path(want);
+            let (Err(Error::LeaseExpired), Some(keeper)) = (outcome, &self.keeper) else { return outcome };
+            if !self.word.clock.is_manual() {
+                return outcome;
             }
+            let now = self.word.clock.now();
+            if renewed_at == Some(now) {
+                return outcome;
+            }
+            renewed_at = Some(now);
+            keeper.catch_up();
         }
     }
 
-    fn reserve_waiting(&self, want: u64) -> Result<Reserved, Error> {
+    fn take_waiting(&self, want: u64) -> Result<Taken, Error> {
         let mut waiter = Waiter::new(self.wait);
         loop {
-            match self.reserve_slowly(want) {
-                Ok(reserved) => return Ok(reserved),
+            match self.take_slowly(want) {
+                Ok(taken) => return Ok(taken),
                 Err(error) => match waiter.after(error, self)? {
                     Pause::Spin => sys::spin(),
                     Pause::Sleep(time) => sys::sleep(time),

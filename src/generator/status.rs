@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{LeaseReport, Tenure};
+use super::{KeeperHandle, LeaseReport};
 use crate::error::Error;
 use crate::store::StoreError;
 use crate::word::Word;
@@ -28,15 +28,17 @@ pub struct Status {
 }
 
 impl Status {
-    pub(super) fn of(word: &Word, tenure: Option<&dyn Tenure>) -> Self {
-        let (layout, now) = (&word.rules.layout, word.clock.now());
+    pub(super) fn of(word: &Word, keeper: Option<&dyn KeeperHandle>) -> Self {
+        let layout = &word.rules.layout;
+        let now = word.clock.now();
         let left_until = |last_millis: u64| Duration::from_millis(last_millis.saturating_add(1)).saturating_sub(now);
-        let node = word.check_owner().ok().and(word.node());
+        let node = if word.check_owner().is_ok() { word.node() } else { None };
+        let lease_left = if node.is_some() { left_until(layout.end_of(word.ceiling())) } else { Duration::ZERO };
         Self {
             fault: word.probe().err().filter(|error| !matches!(error, Error::SequenceExhausted { .. })),
             node,
-            lease_left: tenure.map(|_| node.map_or(Duration::ZERO, |_| left_until(layout.end_of(word.ceiling())))),
-            lease: tenure.map(Tenure::report).unwrap_or_default(),
+            lease_left: keeper.is_some().then_some(lease_left),
+            lease: keeper.map(KeeperHandle::report).unwrap_or_default(),
             full_ticks: word.full_ticks.get(),
             backward_steps: word.backward_steps.get(),
             epoch_left: left_until(layout.last_millis()),
@@ -68,7 +70,7 @@ impl Status {
         self.lease.lost_leases
     }
 
-    /// How often the store was found to have gone back: this generator's record was missing, or older than written.
+    /// How often the store was found to have lost a write: this generator's record was missing, or older than written.
     pub fn store_losses(&self) -> u64 {
         self.lease.store_losses
     }
@@ -88,7 +90,8 @@ impl Status {
         self.full_ticks
     }
 
-    /// How often calls found the clock behind the last ID by more than was borrowed, tolerated or not.
+    /// In how many ticks a call found the clock behind the last ID by more than the generator may borrow. Steps back that
+    /// are within the tolerance count too.
     pub fn backward_steps(&self) -> u64 {
         self.backward_steps
     }

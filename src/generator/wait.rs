@@ -5,18 +5,19 @@ use std::time::Duration;
 use super::Generator;
 use crate::error::Error;
 use crate::sys;
+use crate::word::Word;
 
 /// The longest spin. A longer wait sleeps first.
 const SPIN: Duration = Duration::from_millis(1);
 /// The longest sleep, so that a long wait notices a corrected clock or a `close`.
 const NAP: Duration = Duration::from_millis(50);
-/// Between two looks at a lease that is being renewed.
+/// The pause between two tries while the lease is being renewed.
 const RENEWAL_POLL: Duration = Duration::from_millis(1);
 /// The longest that one call waits for a lease.
 const LONGEST_LEASE_WAIT: Duration = Duration::from_secs(1);
 /// Added to every wait's limit, for OS clocks that move in coarse steps.
 const GRACE: Duration = Duration::from_millis(100);
-/// How much longer a call waits while ticks do come, but other calls take every ID of them.
+/// How much longer a call waits while new ticks do come, but other calls take every ID of them.
 const STARVATION: Duration = Duration::from_secs(10);
 
 /// What a call does when the running tick has no IDs left.
@@ -26,8 +27,8 @@ const STARVATION: Duration = Duration::from_secs(10);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Wait {
-    /// Spin through the last millisecond before the next tick. The lowest latency, but a generator kept at its cap
-    /// keeps a core busy.
+    /// Spin through the last millisecond before the next tick. This gives the lowest latency, but a generator that is
+    /// asked for more IDs than its layout allows keeps a core busy.
     #[default]
     Spin,
     /// Sleep until the next tick.
@@ -39,66 +40,82 @@ pub(super) enum Pause {
     Sleep(Duration),
 }
 
-/// One call's wait.
+/// One call's wait. All its times are uptime, which a step of the wall clock can't disturb.
 pub(super) struct Waiter {
     wait: Wait,
-    stall: Option<Stall>,
-    /// The uptime at which the call gives up even though ticks come.
+    full_tick: Option<FullTick>,
+    /// When the call gives up even though new ticks keep coming.
     starved_at: Option<Duration>,
-    overdue: bool,
-    /// The uptime at which the call stops waiting for a lease.
+    /// Whether the attempt under way began after the call's time was up.
+    is_last_attempt: bool,
+    /// When the call stops waiting for a lease.
     lease_due_at: Option<Duration>,
 }
 
-/// Times are uptime.
-struct Stall {
+/// The tick that the call is waiting out.
+#[derive(Clone, Copy)]
+struct FullTick {
     tick: u64,
+    /// The next tick should have come by then. If it hasn't, spinning on would only burn a core.
     spin_until: Duration,
+    /// If it hasn't come by then, the clock has stopped.
     give_up_at: Duration,
+}
+
+impl FullTick {
+    fn new(word: &Word, tick: u64, now: Duration, retry_after: Duration) -> Self {
+        let longest_wait = word.rules.layout.unit() + Duration::from_millis(word.rules.tolerance_millis);
+        Self { tick, spin_until: now + retry_after + SPIN, give_up_at: now + 2 * longest_wait + GRACE }
+    }
 }
 
 impl Waiter {
     pub fn new(wait: Wait) -> Self {
-        Self { wait, stall: None, starved_at: None, overdue: false, lease_due_at: None }
+        Self { wait, full_tick: None, starved_at: None, is_last_attempt: false, lease_due_at: None }
     }
 
-    /// How to pause before the next attempt, or `error` back if waiting won't help.
+    /// How to pause after an attempt that failed with `error`. It gives the error back if waiting won't help.
     pub fn after(&mut self, error: Error, generator: &Generator) -> Result<Pause, Error> {
-        let word = &generator.word;
-        let retry_after = match error {
-            _ if word.clock.is_manual() => return Err(error),
-            Error::SequenceExhausted { retry_after } => retry_after,
-            Error::LeaseExpired if self.expects_renewal(generator) => return Ok(Pause::Sleep(RENEWAL_POLL)),
-            _ => return Err(error),
-        };
-        let (tick, now) = (word.tick(), sys::uptime());
-        // A new tick that other calls filled first shows that the clock runs, so the limit starts again.
-        if self.stall.take_if(|stall| stall.tick != tick).is_some() {
-            self.overdue &= self.starved_at <= Some(now);
+        match error {
+            _ if generator.word.clock.is_manual() => Err(error),
+            Error::SequenceExhausted { retry_after } => self.for_next_tick(&generator.word, retry_after).ok_or(error),
+            Error::LeaseExpired if self.expects_renewal(generator) => Ok(Pause::Sleep(RENEWAL_POLL)),
+            _ => Err(error),
         }
-        let stall = self.stall.get_or_insert_with(|| {
-            let longest_wait = word.rules.layout.unit() + Duration::from_millis(word.rules.tolerance_millis);
-            let (spin_until, give_up_at) = (now + retry_after + SPIN, now + 2 * longest_wait + GRACE);
-            Stall { tick, spin_until, give_up_at }
-        });
+    }
 
-        // This thread may have been paused since its attempt, so only one begun past the limit counts as the last.
-        if self.overdue {
-            return Err(error);
+    /// `None` if the call should give up.
+    fn for_next_tick(&mut self, word: &Word, retry_after: Duration) -> Option<Pause> {
+        let tick = word.tick();
+        let now = sys::uptime();
+
+        // If a new tick has come and other calls filled it first, the clock is running. So the wait starts again.
+        let is_new_tick = self.full_tick.is_none_or(|full| full.tick != tick);
+        if is_new_tick {
+            self.full_tick = None;
         }
-        self.overdue = now >= stall.give_up_at.min(*self.starved_at.get_or_insert(stall.give_up_at + STARVATION));
+        let full = *self.full_tick.get_or_insert_with(|| FullTick::new(word, tick, now, retry_after));
+        let starved_at = *self.starved_at.get_or_insert(full.give_up_at + STARVATION);
+        let is_time_up = now >= full.give_up_at.min(starved_at);
 
-        Ok(match self.wait {
+        // This thread may have been paused since its attempt. So the call gives up only when an attempt fails that
+        // began after the time was up.
+        if self.is_last_attempt && is_time_up {
+            return None;
+        }
+        self.is_last_attempt = is_time_up;
+
+        Some(match self.wait {
             Wait::Spin if retry_after > SPIN => Pause::Sleep(NAP.min(retry_after - SPIN)),
-            Wait::Spin if now < stall.spin_until => Pause::Spin,
+            Wait::Spin if now < full.spin_until => Pause::Spin,
             _ => Pause::Sleep(NAP.min(retry_after)),
         })
     }
 
     fn expects_renewal(&mut self, generator: &Generator) -> bool {
-        // Renewals that succeed but always come too late would otherwise keep one call waiting for ever.
+        // Without a limit, renewals that succeed but always come too late would keep one call waiting for ever.
         let now = sys::uptime();
-        now < *self.lease_due_at.get_or_insert(now + LONGEST_LEASE_WAIT)
-            && generator.tenure.as_ref().is_some_and(|tenure| tenure.expects_renewal())
+        let give_up_at = *self.lease_due_at.get_or_insert(now + LONGEST_LEASE_WAIT);
+        now < give_up_at && generator.keeper.as_ref().is_some_and(|keeper| keeper.expects_renewal())
     }
 }

@@ -1,26 +1,30 @@
 //! Calls to the store, each with a deadline and with its panics caught.
 
+use std::ops::DerefMut;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use crate::store::{Checkup, Record, Service, Store, StoreError, StoreErrorKind};
+use crate::sys;
 
 pub(super) const STORE_PANICKED: &str = "the store's code panicked";
 
-pub(super) struct Calls {
-    store: Box<dyn Store>,
+/// A store that is owned, as a `Box`, or borrowed, as a `&mut`.
+pub(super) trait StorePointer: DerefMut<Target: Store> {}
+
+impl<P: DerefMut<Target: Store>> StorePointer for P {}
+
+pub(super) struct Calls<P = Box<dyn Store>> {
+    store: P,
+    /// The time that each call may take.
     pub allowed: Duration,
-    /// Whether a call has failed only after using up most of its time.
+    /// Set when a call fails after using at least half of that time. The store is then slow, and not simply down.
     pub timed_out: bool,
 }
 
-impl Calls {
-    pub fn new(store: Box<dyn Store>, allowed: Duration) -> Self {
+impl<P: StorePointer> Calls<P> {
+    pub fn new(store: P, allowed: Duration) -> Self {
         Self { store, allowed, timed_out: false }
-    }
-
-    pub fn into_store(self) -> Box<dyn Store> {
-        self.store
     }
 
     pub fn pin_layout(&mut self, service: &Service, layout: &str) -> Result<String, StoreError> {
@@ -44,6 +48,10 @@ impl Calls {
         self.call(|store, deadline| store.compare_and_set(service, old, new, deadline))
     }
 
+    pub fn clock_millis(&mut self, service: &Service) -> Result<Option<u64>, StoreError> {
+        self.call(|store, deadline| store.clock_millis(service, deadline))
+    }
+
     pub fn checkup(&mut self, service: &Service) -> Result<Checkup, StoreError> {
         self.call(|store, deadline| store.checkup(service, deadline))
     }
@@ -52,16 +60,16 @@ impl Calls {
         self.call(|store, deadline| store.replace_note(service, old, new, deadline))
     }
 
-    /// A panic counts as a call that got no answer: the store may have written before it panicked.
+    /// A panic counts as a call that got no answer, because the store may have written before it panicked.
     fn call<T>(
         &mut self,
-        call: impl FnOnce(&mut dyn Store, Instant) -> Result<T, StoreError>,
+        call: impl FnOnce(&mut P::Target, Instant) -> Result<T, StoreError>,
     ) -> Result<T, StoreError> {
-        let start = crate::sys::uptime();
-        let deadline = Instant::now() + self.allowed;
-        let outcome = catch_unwind(AssertUnwindSafe(|| call(self.store.as_mut(), deadline)))
+        let start = sys::uptime();
+        let deadline = sys::real::deadline_in(self.allowed);
+        let outcome = catch_unwind(AssertUnwindSafe(|| call(&mut self.store, deadline)))
             .unwrap_or_else(|_| Err(StoreError::new(StoreErrorKind::Unavailable, STORE_PANICKED)));
-        self.timed_out |= outcome.is_err() && crate::sys::uptime() >= start + self.allowed / 2;
+        self.timed_out |= outcome.is_err() && sys::uptime() >= start + self.allowed / 2;
         outcome
     }
 }

@@ -1,12 +1,12 @@
-//! What happens to a lease, told to `tracing` and counted for `Status`.
+//! Reports what happens to a lease: as `tracing` events, and as counts for `Status`.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::pool::Ground;
+use super::candidates::ClaimKind;
 use crate::date::Utc;
 use crate::store::{Holder, Record, Service, StoreError, StoreErrorKind};
+use crate::sys::real::AtomicU64;
 
 /// A `tracing` event with the service's name. Without that feature, the values are only type-checked.
 macro_rules! event {
@@ -30,7 +30,7 @@ pub(super) struct Counters {
 pub(super) struct Journal {
     service: Service,
     pub counters: Arc<Counters>,
-    /// What has been told since the last acknowledged write. A fault that lasts is told once, not at every retry.
+    /// What has been reported since the last confirmed write. A fault that lasts is reported once, not at every retry.
     told: Told,
     last_claimed_node: Option<u64>,
 }
@@ -48,8 +48,9 @@ impl Journal {
         Self { service, counters: Arc::default(), told: Told::default(), last_claimed_node: None }
     }
 
-    pub fn claimed(&mut self, record: &Record, first_tick: u64, first_millis: u64, ground: Ground) {
-        let (node, holder) = (record.node(), record.holder());
+    pub fn claimed(&mut self, record: &Record, first_tick: u64, first_millis: u64, kind: ClaimKind) {
+        let node = record.node();
+        let holder = record.holder();
         if self.last_claimed_node.replace(node).is_some_and(|last| last != node) {
             self.counters.node_changes.fetch_add(1, Relaxed);
         }
@@ -62,9 +63,9 @@ impl Journal {
             pid = holder.map_or(0, Holder::pid),
             first_tick = first_tick,
             from = Utc(first_millis),
-            spare = ground == Ground::Spare
+            spare = kind == ClaimKind::Spare
         );
-        if ground == Ground::LastResort {
+        if kind == ClaimKind::LastResort {
             event!(
                 self,
                 warn,

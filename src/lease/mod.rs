@@ -1,11 +1,21 @@
-//! The rules that keep two holders of one node in disjoint ticks.
+//! The rules that keep two holders of one node from ever using the same tick.
 //!
-//! A record's `reserved_until` covers every ID ever issued on its node. A holder issues only in ticks after the value
-//! it found (its *floor*), and up to the value it last had acknowledged (its *ceiling*). On a store that keeps its
-//! writes that is enough, whatever any clock says: see `claim` and `renew`. For a store that loses some, `caution` and
-//! `pool` add a second guard, which does rest on clocks.
+//! A store keeps one record for each node. Its `reserved_until` is a time that no ID of that node lies beyond. A holder
+//! issues only in ticks after the value that it found there (its *floor*), and up to the value that the store last
+//! confirmed to it (its *ceiling*). So each holder's ticks begin where the last one's ended.
+//!
+//! | files | job |
+//! |---|---|
+//! | `claim`, `renew`, `write` | those rules. While the store keeps its writes they are enough, whatever any clock says |
+//! | `caution`, `note`, `candidates`, `sweep` | a second guard, for a store that loses writes. It does rest on clocks |
+//! | `first_claim`, `keeper`, `schedule`, `pace`, `prompter`, `waiting_room` | when the rules run, and on which thread |
+//! | `one_off`, `reservation`, `own_node`, `backfill_nodes` | writes by callers that hold no lease |
+//!
+//! `docs/design.md` explains both guards.
 
+mod backfill_nodes;
 mod calls;
+mod candidates;
 mod caution;
 mod claim;
 mod first_claim;
@@ -13,20 +23,21 @@ mod journal;
 mod keeper;
 mod node_set;
 mod note;
+mod one_off;
 mod own_node;
 mod pace;
 mod pin;
-mod pool;
 mod prompter;
 mod renew;
 mod reservation;
 #[cfg(test)]
 mod scenarios;
+mod schedule;
+mod shared;
 #[cfg(test)]
 mod simulation;
 mod skew;
 mod sweep;
-mod unused;
 mod waiting_room;
 mod write;
 
@@ -34,6 +45,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use backfill_nodes::Past;
 use calls::Calls;
 use caution::Look;
 use claim::Claim;
@@ -47,14 +59,13 @@ pub use pin::pinned_layout;
 pub use reservation::{reserve_nodes, unreserve_nodes};
 pub(crate) use skew::MAX_SKEW_MILLIS;
 use skew::SkewGuard;
-pub(crate) use unused::Past;
 
 use crate::clock::millis;
 use crate::store::{Holder, Record, Service, Store, StoreError};
 use crate::sys;
 use crate::word::Word;
 
-/// Stored numbers fit a signed `BIGINT`.
+/// The largest signed 64-bit number. Stored numbers stay at or below it, so that they fit a SQL `BIGINT`.
 const BIGINT: u64 = u64::MAX >> 1;
 
 pub(crate) const DEFAULT_LEASE: Duration = Duration::from_secs(10);
@@ -68,6 +79,7 @@ pub(crate) struct Terms {
     pub floor: Option<Floor>,
 }
 
+/// One generator's dealings with its store, from the first claim to the release. Only its keeper's thread uses it.
 pub(crate) struct Lease {
     store: Calls,
     terms: Terms,
@@ -76,25 +88,28 @@ pub(crate) struct Lease {
     guard: SkewGuard,
     pace: Pace,
     journal: Journal,
+    /// `None` before the first claim, and between losing one node and claiming the next.
     held: Option<Held>,
-    /// The token of a write that wasn't acknowledged, and so may have landed or may still land.
+    /// The token of our last write, if that wasn't confirmed. The store may have made that write, or may yet make it.
     in_doubt: Option<u64>,
-    /// The highest `reserved_until` acknowledged on any node.
+    /// The highest `reserved_until` that the store has confirmed to us, on any node.
     ceiling_millis: u64,
-    /// While no node is held: the last tick that this generator must stay above, and the node that it had.
-    spent: Option<u64>,
+    /// Where the word stood when we last lost a node. The next claim starts above it, so that our IDs keep rising.
+    last_tick_used: Option<u64>,
+    /// The node that we last lost, which the next claim tries first.
     former_node: Option<u64>,
-    /// The service's note as of the last look at the store.
+    /// The service's note, as of our last look at the store.
     note: Option<Note>,
     /// Records that `sweep` has yet to release.
     abandoned: Vec<Record>,
 }
 
+/// The node that we hold.
 #[derive(Clone)]
 struct Held {
-    /// Our last acknowledged write.
+    /// Our last confirmed write.
     record: Record,
-    /// The end of the latest period of caution at that time. If it has changed, the store may have lost writes since.
+    /// The note's `caution_until` at that time. If the note has another now, the store may have lost writes since.
     caution_until: Option<u64>,
 }
 
@@ -113,36 +128,39 @@ impl Lease {
             held: None,
             in_doubt: None,
             ceiling_millis: 0,
-            spent: None,
+            last_tick_used: None,
             former_node: None,
             note: None,
             abandoned: Vec::new(),
         }
     }
 
-    /// Renews the node held; if there is none, or it turns out lost, claims one.
+    /// Renews the node held. If there is none, or it turns out to be lost, claims one.
     pub fn keep(&mut self) -> Result<(), StoreError> {
-        if self.renew()? {
+        self.renew()?;
+        if self.held.is_some() {
             return Ok(());
         }
         match self.claim()? {
             Claim::Won => Ok(()),
-            Claim::Full(pool) => Err(self.pool_full(&pool)),
+            Claim::NoFreeNode(candidates) => Err(self.no_free_node(&candidates)),
         }
     }
 
-    /// Notes an acknowledged write, the only thing that may raise the ceiling. Returns the ceiling's tick.
-    fn hold(&mut self, held: Held) -> u64 {
-        self.ceiling_millis = held.record.reserved_until_millis();
-        self.held = Some(held);
+    /// Remembers a write that the store has confirmed. Nothing else may raise the ceiling. Returns the ceiling's tick.
+    fn hold(&mut self, record: Record) -> u64 {
+        self.ceiling_millis = record.reserved_until_millis();
+        self.held = Some(Held { record, caution_until: self.caution_until() });
         self.journal.acknowledged();
         self.word.rules.layout.tick_at(self.ceiling_millis).unwrap_or(0)
     }
 
     /// One lease length from now.
     fn wanted_until(&self, look: &Look) -> u64 {
-        // A time before the epoch would cover no tick, while the lowest ceiling is tick 0.
-        (look.now + millis(self.terms.length)).min(BIGINT).max(self.word.rules.layout.epoch_millis())
+        let until = (look.now + millis(self.terms.length)).min(BIGINT);
+        // Even the lowest ceiling lets the word use tick 0. So the record must cover that tick, also when a wrong clock
+        // reads a time before the epoch.
+        until.max(self.word.rules.layout.epoch_millis())
     }
 
     /// Whether the tick that `time` falls in is over, by this host's clock.
@@ -157,6 +175,7 @@ impl Lease {
     }
 }
 
+/// Each claim draws a token and writes it into the record. That is how a holder knows its own record from a successor's.
 fn fresh_token() -> u64 {
     sys::random() & BIGINT
 }

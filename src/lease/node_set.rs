@@ -17,8 +17,9 @@ impl NodeSet {
     pub fn without_ranges(&self, removed: impl IntoIterator<Item = RangeInclusive<u64>>) -> Self {
         let mut removed: Vec<_> = removed.into_iter().filter(|range| !range.is_empty()).collect();
         removed.sort_by_key(|range| *range.start());
-        let (mut removed, mut kept) = (removed.into_iter().peekable(), Vec::new());
-        // Every node below this one has been kept or removed.
+        let mut removed = removed.into_iter().peekable();
+        let mut kept = Vec::new();
+        // Both lists are walked upwards together. Every node below `next` has been either kept or removed.
         let mut next = 0;
         for range in &self.0 {
             next = next.max(*range.start());

@@ -1,7 +1,9 @@
 //! A service's note: what its generators tell each other through the store, beside their records.
 //!
-//! Release 1 never reads it. All times are Unix milliseconds.
+//! It answers three questions: whether the store may have lost writes, how long a period of caution must last, and which
+//! floors `after` has set. Release 1 never reads it. All times are Unix milliseconds.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
@@ -22,7 +24,7 @@ pub(super) struct Note {
     pub lease: Peak,
     /// How far the fastest host's clock runs ahead of the store's, beyond the second that is always allowed for.
     pub lead: Peak,
-    /// The end of the latest period of caution. No lost write reserved a node past it.
+    /// The end of the latest period of caution. Every lease that the store may have lost has ended by then.
     pub caution_until: Option<u64>,
     /// Whether that period's loss may have reached claims of spare nodes too, so that nobody may take one.
     pub has_no_spares: bool,
@@ -30,7 +32,10 @@ pub(super) struct Note {
     pub floors: Vec<Floor>,
 }
 
-/// The highest value that any generator of the service has, and when one last said so.
+/// The highest value of a setting among the service's generators.
+///
+/// It has to fall again when the generator that has it is gone. So that generator *confirms* it every hour, and a peak
+/// that has gone unconfirmed for two hours is replaced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Peak {
     pub millis: u64,
@@ -50,8 +55,13 @@ impl Note {
         let forget_after = self.forget_after();
         for (peak, own) in [(&mut self.lease, lease), (&mut self.lead, lead)] {
             let age = now.saturating_sub(peak.confirmed_at);
-            let is_due = if own == peak.millis { own > 0 && age > CONFIRM_EVERY_MILLIS } else { age > forget_after };
-            if own > peak.millis || is_due {
+            let must_write = match own.cmp(&peak.millis) {
+                Ordering::Greater => true,
+                // The peak is ours to confirm. A peak of 0 can't fall, so it needs no confirming.
+                Ordering::Equal => own > 0 && age > CONFIRM_EVERY_MILLIS,
+                Ordering::Less => age > forget_after,
+            };
+            if must_write {
                 *peak = Peak { millis: own, confirmed_at: now };
             }
         }
@@ -71,7 +81,8 @@ impl Note {
         }
     }
 
-    /// Puts back the floors of a note that was read earlier, and those of its peaks that still count.
+    /// Puts back what an earlier reading of the note had, in case the store has lost it: all its floors, and those of its
+    /// peaks that aren't due to fall.
     pub fn recall(&mut self, earlier: &Self, now: u64) {
         earlier.floors.iter().for_each(|floor| self.raise_floor(floor));
         for (peak, known) in [(&mut self.lease, earlier.lease), (&mut self.lead, earlier.lead)] {
@@ -82,8 +93,8 @@ impl Note {
         }
     }
 
-    /// Whether it says no more than that leases last `lease` at most.
-    pub fn is_within(&self, lease: u64) -> bool {
+    /// Whether all that it says is the longest lease, and that is no longer than `lease`.
+    pub fn has_only_a_lease_within(&self, lease: u64) -> bool {
         self.lease.millis <= lease && Self { lease: Peak::default(), ..self.clone() } == Self::default()
     }
 
@@ -102,8 +113,11 @@ impl Note {
         self.floors.push(floor.clone());
         // No floor may be dropped, so the two oldest become one that covers both.
         if self.floors.len() > MAX_FLOORS {
-            let (oldest, next) = (self.floors.remove(0), &mut self.floors[0]);
-            next.nodes = *oldest.nodes.start().min(next.nodes.start())..=*oldest.nodes.end().max(next.nodes.end());
+            let oldest = self.floors.remove(0);
+            let next = &mut self.floors[0];
+            let first_node = *oldest.nodes.start().min(next.nodes.start());
+            let last_node = *oldest.nodes.end().max(next.nodes.end());
+            next.nodes = first_node..=last_node;
             next.millis = next.millis.max(oldest.millis);
         }
     }
@@ -115,6 +129,10 @@ impl Note {
 }
 
 impl Floor {
+    pub(super) fn overlaps(&self, nodes: &RangeInclusive<u64>) -> bool {
+        self.nodes.start() <= nodes.end() && self.nodes.end() >= nodes.start()
+    }
+
     fn covers(&self, other: &Self) -> bool {
         self.millis >= other.millis
             && self.nodes.contains(other.nodes.start())
@@ -167,7 +185,7 @@ fn from_body(body: &str) -> Option<Note> {
                 let (first, last) = nodes.split_once('-')?;
                 note.floors.push(Floor { nodes: number(first)?..=number(last)?, millis: number(millis)? });
             }
-            // A later release can add a hint without stopping this one's generators.
+            // Unknown fields are skipped, so that a later release can add one without stopping this release's generators.
             _ => {}
         }
     }
@@ -191,6 +209,15 @@ mod tests {
         assert_eq!((SAMPLE.parse(), note.to_string()), (Ok(note), SAMPLE.to_owned()));
         assert!(SAMPLE.replace("14000", "04000").parse::<Note>().is_err());
         assert_eq!(envelope::wrap(KIND, "hint=later").parse(), Ok(Note::default()));
+    }
+
+    /// Format 1, as a forgetful store has it after a wipe. Never edit this either.
+    #[test]
+    fn format_1_with_no_spares_opens_whole() {
+        let sample = "floeid-note 1 lease=10000@1800000000000 lead=0@0 caution_until=1800000012000 spares=none check=5374b4dee59c4d74";
+        let mut note = Note { caution_until: Some(1_800_000_012_000), has_no_spares: true, ..Note::default() };
+        note.declare(10_000, 0, 1_800_000_000_000);
+        assert_eq!((sample.parse(), note.to_string()), (Ok(note), sample.to_owned()));
     }
 
     #[test]

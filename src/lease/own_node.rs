@@ -3,9 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::calls::Calls;
-use super::caution::note_in;
+use super::candidates::nodes_where;
 use super::node_set::NodeSet;
-use super::reservation::{CALL, earliest_and_latest_clock, next_version, wait_out_caution};
+use super::one_off::{BothClocks, CALL, View, wait_out_caution};
+use super::reservation::next_version;
 use super::{fresh_token, pin};
 use crate::layout::Layout;
 use crate::store::{Record, Service, Store, StoreError, StoreErrorKind, reservation};
@@ -13,7 +14,7 @@ use crate::store::{Record, Service, Store, StoreError, StoreErrorKind, reservati
 /// Each new attempt means that another process took the node first, or that the store has changed.
 const MAX_ATTEMPTS: usize = 64;
 
-/// A node that no leased generator will use.
+/// A node that no leased generator will use. It is not part of the API, and may change in any release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OwnNode {
     /// The node's number.
@@ -22,14 +23,14 @@ pub struct OwnNode {
     pub free_from_millis: u64,
 }
 
-/// Pins the layout, and reserves a free node of the range. With `may_reuse`, a node that is already reserved
-/// for this purpose is returned instead.
+/// Pins the layout, and reserves a free node of the range. With `may_reuse`, a node that is already reserved for this
+/// purpose is returned instead. It is not part of the API, and may change in any release.
 ///
 /// # Errors
 ///
 /// [`StoreErrorKind::PoolFull`] if no node is free. Otherwise as for [`reserve_nodes`](crate::reserve_nodes).
 pub fn reserve_own_node(
-    mut store: Box<dyn Store>,
+    store: Box<dyn Store>,
     service: &Service,
     layout: &Layout,
     nodes: RangeInclusive<u64>,
@@ -41,24 +42,25 @@ pub fn reserve_own_node(
         let message = format!("the range of nodes must rise, and lie within 0 to {}", layout.max_node());
         return Err(StoreError::new(StoreErrorKind::InvalidInput, message));
     }
+    let mut store = Calls::new(store, CALL);
     for _ in 0..MAX_ATTEMPTS {
-        wait_out_caution(&mut store, service)?;
-        let now = earliest_and_latest_clock(&mut store, service)?.0;
-        let mut calls = Calls::new(store, CALL);
-        // Before the first look, as a service's first write changes the incarnation of a SQL store.
-        pin::check(&mut calls, service, layout)?;
-        let before = calls.checkup(service)?;
-        let record = find_or_reserve(&mut calls, service, &nodes, purpose, may_reuse, now)?;
-        let after = calls.checkup(service)?;
-        store = calls.into_store();
+        // This comes before the first view, because a service's first write changes the incarnation of a SQL store.
+        pin::check(&mut store, service, layout)?;
+        let before = wait_out_caution(&mut store, service)?;
+        let Some(record) = find_or_reserve(&mut store, service, &nodes, purpose, may_reuse)? else { continue };
 
-        // As after a claim, the write counts only if the store is the same afterwards.
-        let Some(record) = record.filter(|_| after.incarnation() == before.incarnation()) else { continue };
-        // Like a claim, it starts above the node's record, any floor that `after` set, and any write that was lost.
-        let note = note_in(&after, service)?.unwrap_or_default();
-        let floors = note.floors.iter().filter(|floor| floor.nodes.contains(&record.node())).map(|floor| floor.millis);
-        let used_until = floors.chain(note.caution_until).fold(reservation::floor_before(&record), u64::max);
-        let first_tick = layout.tick_at(used_until).map_or(0, |tick| tick.saturating_add(1));
+        // As with a claim, the write counts only if the store has lost nothing meanwhile.
+        let after = View::take(&mut store, service)?;
+        if !after.has_kept_writes_since(&before) {
+            continue;
+        }
+
+        // The floor is a claim's too: the node's old record, any floor that `after` set, and any lease that was lost.
+        let by_holders = reservation::floor_before(&record);
+        let by_outsiders = after.note.floor_of(record.node()).unwrap_or(0);
+        let by_lost_claims = after.note.caution_until.unwrap_or(0);
+        let floor = by_holders.max(by_outsiders).max(by_lost_claims);
+        let first_tick = layout.tick_at(floor).map_or(0, |tick| tick.saturating_add(1));
         return Ok(OwnNode { node: record.node(), free_from_millis: layout.start_of(first_tick) });
     }
     Err(none_free(service))
@@ -71,19 +73,22 @@ fn find_or_reserve(
     nodes: &RangeInclusive<u64>,
     purpose: &str,
     may_reuse: bool,
-    now: u64,
 ) -> Result<Option<Record>, StoreError> {
+    let now = BothClocks::read(store, service)?.earlier;
     let records = store.list(service)?;
     let is_ours = |record: &&Record| may_reuse && record.reserved_for().as_deref() == Some(purpose);
     if let Some(record) = records.iter().filter(is_ours).max_by_key(|record| record.node()) {
         return Ok(Some(record.clone()));
     }
-    let taken = || records.iter().filter(|record| record.reserved_until_millis() >= now).map(Record::node);
+
+    // We prefer a random node of the upper half, in case the store loses this record. Ordinary claims don't reach that
+    // half, and a later reservation is unlikely to draw the same node.
+    let in_use = nodes_where(&records, |record| record.reserved_until_millis() >= now);
     let (lower, upper) = NodeSet::new(nodes.clone()).halves();
-    // Should the store lose this record, ordinary claims don't reach the upper half, and a later run is unlikely to draw
-    // the same node.
-    let node =
-        upper.without(taken()).random().or(lower.without(taken()).highest()).ok_or_else(|| none_free(service))?;
+    let free_upper = upper.without(in_use.iter().copied());
+    let free_lower = lower.without(in_use);
+    let node = free_upper.random().or(free_lower.highest()).ok_or_else(|| none_free(service))?;
+
     let old = records.iter().find(|record| record.node() == node);
     let floor = old.map_or(0, Record::reserved_until_millis);
     let new = reservation::record(node, next_version(old), fresh_token(), purpose, floor);

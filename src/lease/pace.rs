@@ -7,12 +7,13 @@ pub(super) const HURRIED_RETURN_MILLIS: u64 = 4000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Pace {
-    /// A third of the part of the lease that can't be borrowed, so that there is time for renewals to fail.
+    /// From one renewal to the next. It is a third of the part of the lease that can't be borrowed, which leaves time for
+    /// several failed attempts before IDs stop.
     pub renew: Duration,
-    /// After a failure.
+    /// From a failed attempt to the next.
     pub retry: Duration,
-    /// Between two looks at the wall clock. Looking often notices a jump, as after sleep, with no signal from the ID path.
-    pub look: Duration,
+    /// How long the keeper sleeps between two turns. It is short so that a jump of the wall clock is soon noticed.
+    pub turn: Duration,
     /// The time allowed for one store call.
     pub call: Duration,
 }
@@ -23,13 +24,15 @@ impl Pace {
         Self {
             renew,
             retry: (renew / 3).min(Duration::from_secs(1)),
-            look: (renew / 8).clamp(Duration::from_millis(1), Duration::from_millis(100)),
+            turn: (renew / 8).clamp(Duration::from_millis(1), Duration::from_millis(100)),
             call: (lease / 3).clamp(Duration::from_secs(2), Duration::from_secs(5)),
         }
     }
 
-    /// For a store that can forget how long the service's leases are. A newcomer then starts a period of caution that may be
-    /// too short, and each holder must rewrite its record, and so lengthen the period, before that is over.
+    /// Renews more often, for a forgetful store.
+    ///
+    /// Such a store also forgets how long the service's leases are. So a newcomer with a short lease starts a period of
+    /// caution that is too short. A holder with a longer lease must come back and lengthen it before it is over.
     pub fn hurry(&mut self) {
         self.renew = self.renew.min(Duration::from_millis(1500));
         self.call = Duration::from_secs(2);
@@ -44,7 +47,7 @@ mod tests {
     fn it_follows_the_lease_within_limits() {
         let millis = |lease, borrow| {
             let pace = Pace::new(Duration::from_millis(lease), Duration::from_millis(borrow));
-            [pace.renew, pace.retry, pace.look, pace.call].map(|time| time.as_millis())
+            [pace.renew, pace.retry, pace.turn, pace.call].map(|time| time.as_millis())
         };
         assert_eq!(millis(720, 0), [240, 80, 30, 2000]);
         assert_eq!(millis(9000, 8991), [3, 1, 1, 3000]);

@@ -1,4 +1,5 @@
-//! One layout for each service: IDs of two layouts can be equal even on different nodes.
+//! *Pinning* a layout: a service's first generator stores its layout, and generators with another are refused. They must
+//! be, because IDs of two layouts can be equal even on different nodes.
 
 use std::time::Instant;
 
@@ -23,7 +24,7 @@ pub(super) fn check(store: &mut Calls, service: &Service, layout: &Layout) -> Re
     Err(StoreError::new(StoreErrorKind::LayoutMismatch, message))
 }
 
-/// The layout that the service's first generator fixed; `None` if it has had none, or the store can't tell.
+/// The layout that the service's first generator stored; `None` if it has had none, or the store can't tell.
 ///
 /// # Errors
 ///

@@ -1,4 +1,5 @@
-//! How a keeper works on a manual clock: only when prompted, and while whoever prompted it waits.
+//! On a manual clock a keeper never wakes by itself. Whoever moves the clock *prompts* it to take a turn, and waits until
+//! the turn is over.
 //!
 //! A keeper that woke in real time would race with the test that moves the clock, and the test would pass on some runs
 //! only. The store is still called on the keeper's thread, as the [`Store`](crate::Store) trait promises.
@@ -8,11 +9,11 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use super::keeper::{Shared, lock};
+use super::shared::{Shared, lock};
 use crate::clock::Follower;
 use crate::sys::fork;
 
-/// A backstop for a store that hangs, which would otherwise hang the test.
+/// The longest wait for a turn. Without it, a store that hangs would hang the test.
 const TURN_WAIT: Duration = Duration::from_secs(5);
 
 pub(super) struct Prompter {
@@ -25,7 +26,7 @@ pub(super) struct Prompter {
 impl Follower for Prompter {
     /// Lets the keeper renew if that is due or its last attempt failed, and waits until it has.
     fn catch_up(&self) {
-        // A test's store may move the clock itself, and the keeper can't wait for its own turn.
+        // A test's store may move the clock itself. We are then on the keeper's thread, which must not wait for itself.
         if self.generation != fork::generation() || thread::current().id() == self.keeper_thread {
             return;
         }

@@ -6,76 +6,93 @@ use super::{Held, Lease, pin};
 use crate::store::{Record, StoreError};
 
 impl Lease {
-    /// `Ok(false)`: no node is held any more, and the word is sealed.
-    pub(super) fn renew(&mut self) -> Result<bool, StoreError> {
-        let Some(held) = self.held.clone() else { return Ok(false) };
-        let (node, ceiling) = (held.record.node(), held.record.reserved_until_millis());
+    /// Extends the lease. If the node turns out to be lost, it seals the word and clears `held` instead.
+    pub(super) fn renew(&mut self) -> Result<(), StoreError> {
+        let Some(Held { record: ours, caution_until }) = self.held.clone() else { return Ok(()) };
+        let ceiling = ours.reserved_until_millis();
         let mut look = self.look(Occasion::Renewal)?;
-        let mut expected = Some(held.record.clone());
+        let mut expected = Some(ours.clone());
         let mut may_have_lost_writes = false;
+
         for _ in 0..MAX_WRITES {
-            // If the lease ran out before the loss, the store may have forgotten a successor.
-            may_have_lost_writes |= self.caution_until() != held.caution_until;
+            // If some host could have seen our lease as over, it may have claimed the node, and the store may have lost
+            // that claim. Our own record would then look untouched, so only leaving the node is safe.
+            may_have_lost_writes |= self.caution_until() != caution_until;
             if may_have_lost_writes && !self.is_surely_running(ceiling, &look) {
-                return self.give_up(&held.record);
+                return self.give_up(&ours);
             }
 
-            // Never lower than before: after a step back of the clock, IDs already issued lie beyond `wanted_until`.
+            // Write the new end. It is never lower than the old: if the clock has stepped back, we may already have
+            // issued IDs beyond `wanted_until`.
             let until = self.wanted_until(&look).max(ceiling);
-            let new = Record::new(node, held.record.version(), held.record.token(), until, Some(self.holder.clone()));
+            let new = Record::new(ours.node(), ours.version(), ours.token(), until, Some(self.holder.clone()));
             match self.write(expected, &new, look.incarnation.as_deref())? {
                 Written::Yes(record) => {
-                    let ceiling = self.hold(Held { record, caution_until: self.caution_until() });
-                    self.word.raise_ceiling(ceiling);
+                    let ceiling_tick = self.hold(record);
+                    self.word.raise_ceiling(ceiling_tick);
                     self.sweep(&look);
-                    return Ok(true);
+                    return Ok(());
                 }
-                Written::No(found) if self.went_back(&held.record, found.as_ref()) => {
-                    look = self.raise_the_alarm(node)?;
+                // The store has lost our record. Warn the others, and write it again if we may.
+                Written::No(found) if self.went_back(&ours, found.as_ref()) => {
+                    look = self.raise_the_alarm(ours.node())?;
                     may_have_lost_writes = true;
-                    if !self.may_replace(&held.record, found.as_ref(), &look) {
-                        return Ok(self.lose(&held.record, found.as_ref(), &look));
+                    if !self.may_replace(&ours, found.as_ref(), &look) {
+                        self.lose(&ours, found.as_ref(), &look);
+                        return Ok(());
                     }
                     expected = found;
                 }
-                Written::No(found) => return Ok(self.lose(&held.record, found.as_ref(), &look)),
+                // Another generator has claimed the node.
+                Written::No(found) => {
+                    self.lose(&ours, found.as_ref(), &look);
+                    return Ok(());
+                }
+                // Something changed under us. Look again, and start over.
                 Written::Raced | Written::StoreChanged => {
                     look = self.look(Occasion::Renewal)?;
-                    expected = Some(held.record.clone());
+                    expected = Some(ours.clone());
                 }
             }
         }
-        Err(busy(node))
+        Err(busy(ours.node()))
     }
 
-    /// Seals the word, and hands back the ticks that it didn't use.
+    /// Seals the word, and gives back the part of the lease that it didn't use.
     pub fn release(&mut self) -> Result<(), StoreError> {
-        let Some(Held { record: held, .. }) = self.held.take() else { return Ok(()) };
-        // The word was opened at the floor or above, so this covers earlier holders' IDs too.
+        let Some(Held { record: ours, .. }) = self.held.take() else { return Ok(()) };
+
+        // The word started at the floor or above it, so the end of its tick covers earlier holders' IDs too.
         let until = self.word.rules.layout.end_of(self.word.seal());
-        let released = Record::new(held.node(), held.version(), held.token(), until, None);
-        if let Written::No(found) = self.write(Some(held.clone()), &released, None)?
-            && self.went_back(&held, found.as_ref())
+        let released = Record::new(ours.node(), ours.version(), ours.token(), until, None);
+        let written = self.write(Some(ours.clone()), &released, None)?;
+
+        // If the store has lost our record, the next holder must still learn how far we got.
+        if let Written::No(found) = written
+            && self.went_back(&ours, found.as_ref())
         {
-            self.raise_the_alarm(held.node())?;
-            if found.as_ref().is_none_or(|found| found.token() == held.token()) {
+            self.raise_the_alarm(ours.node())?;
+            if found.as_ref().is_none_or(|found| found.token() == ours.token()) {
                 self.write(found, &released, None)?;
             }
         }
-        self.journal.released(held.node(), until);
+        self.journal.released(ours.node(), until);
         Ok(())
     }
 
-    /// Whether the store has lost a write. One that keeps them has only later versions, and a successor's covers our ticks.
-    fn went_back(&self, held: &Record, found: Option<&Record>) -> bool {
+    /// Whether finding this in place of our record proves that the store has lost a write.
+    fn went_back(&self, ours: &Record, found: Option<&Record>) -> bool {
+        // A store that keeps its writes never drops a record.
+        let Some(found) = found else { return true };
+        // Its versions only rise.
+        let is_older = found.version() <= ours.version() && found != ours;
+        // And a successor who had seen our record would have covered all our ticks in its own.
         let tick_of = |record: &Record| self.word.rules.layout.tick_at(record.reserved_until_millis());
-        found.is_none_or(|found| {
-            let is_older = found.version() <= held.version() && found != held;
-            is_older || (found.token() != held.token() && tick_of(found) < tick_of(held))
-        })
+        let never_saw_ours = found.token() != ours.token() && tick_of(found) < tick_of(ours);
+        is_older || never_saw_ours
     }
 
-    /// Starts a period of caution for the whole service, and puts back the layout if that is gone too.
+    /// Starts a period of caution for the whole service, and pins the layout again in case that is lost too.
     fn raise_the_alarm(&mut self, node: u64) -> Result<Look, StoreError> {
         self.journal.store_went_back(node);
         let look = self.look(Occasion::RecordLost)?;
@@ -83,37 +100,40 @@ impl Lease {
         Ok(look)
     }
 
-    /// Whether we may write our record again over what the store went back to.
-    fn may_replace(&self, held: &Record, found: Option<&Record>, look: &Look) -> bool {
-        let Some(other) = found.filter(|found| found.token() != held.token()) else { return true };
+    /// Whether we may write our lost record again, over what the store has instead.
+    fn may_replace(&self, ours: &Record, found: Option<&Record>, look: &Look) -> bool {
+        let Some(other) = found.filter(|found| found.token() != ours.token()) else { return true };
         let has_passed = self.has_passed(other.reserved_until_millis(), look);
-        // It is most likely our predecessor's. If it is a newcomer's, a step back of our clock must not lead into its ticks.
+        // It is most likely our predecessor's. But it may be from a newcomer who has come and gone since the loss. Then a
+        // step back of our clock must not lead us into the newcomer's ticks.
         if has_passed {
-            self.word.skip_through(self.word.rules.layout.tick_at(other.reserved_until_millis()), held.node());
+            self.word.raise_floor(self.word.rules.layout.tick_at(other.reserved_until_millis()), ours.node());
         }
         has_passed
     }
 
-    fn give_up(&mut self, held: &Record) -> Result<bool, StoreError> {
-        // This holder may be the only one who can tell that writes are missing, so it looks before it leaves.
-        let found = self.store.read(&self.terms.service, held.node())?;
-        if self.went_back(held, found.as_ref()) {
-            self.raise_the_alarm(held.node())?;
+    /// Leaves a node that a lost claim may have taken.
+    fn give_up(&mut self, ours: &Record) -> Result<(), StoreError> {
+        // We may be the only ones who can tell that writes are missing, so we check our record before we leave.
+        let found = self.store.read(&self.terms.service, ours.node())?;
+        if self.went_back(ours, found.as_ref()) {
+            self.raise_the_alarm(ours.node())?;
         }
-        self.journal.gave_up(held.node());
-        Ok(self.let_go(held.node()))
+        self.journal.gave_up(ours.node());
+        self.stop_issuing(ours.node());
+        Ok(())
     }
 
-    fn lose(&mut self, held: &Record, found: Option<&Record>, look: &Look) -> bool {
-        let was_running = !self.has_passed(held.reserved_until_millis(), look);
-        self.journal.lost(held.node(), found.and_then(Record::holder), was_running);
-        self.let_go(held.node())
+    /// Leaves a node that is now another's.
+    fn lose(&mut self, ours: &Record, found: Option<&Record>, look: &Look) {
+        let was_running = !self.has_passed(ours.reserved_until_millis(), look);
+        self.journal.lost(ours.node(), found.and_then(Record::holder), was_running);
+        self.stop_issuing(ours.node());
     }
 
-    /// Stops issuing on the node. Always false, which is `renew`'s answer.
-    fn let_go(&mut self, node: u64) -> bool {
-        (self.held, self.spent) = (None, Some(self.word.seal()));
+    fn stop_issuing(&mut self, node: u64) {
+        self.last_tick_used = Some(self.word.seal());
+        self.held = None;
         self.former_node = Some(node);
-        false
     }
 }

@@ -4,22 +4,19 @@
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use super::caution::doubt_ends_at;
-use super::journal::Journal;
-use super::pool::LONGEST_CAUTION_MILLIS;
+use super::calls::{Calls, StorePointer};
+use super::one_off::{BothClocks, CALL, wait_out_caution};
 use super::skew::MAX_SKEW_MILLIS;
 use super::{BIGINT, fresh_token};
-use crate::clock::millis;
 use crate::date::Utc;
 use crate::store::{Record, Service, Store, StoreError, StoreErrorKind, reservation};
 use crate::sys;
 
-/// Each reserved node is a record that every claim lists.
+/// There is a limit because each reserved node is a record, which every claim has to list.
 const MAX_NODES: u64 = 4096;
-pub(super) const CALL: Duration = Duration::from_secs(5);
-/// How long to wait for the last tick of a node that was just released.
+/// A node that was just released may have IDs slightly ahead of the clock. We wait this long for them to pass.
 const MAX_WAIT_MILLIS: u64 = 2000;
 
 /// Keeps every generator of the service off these nodes, for something that doesn't lease them: an older fleet, or
@@ -59,16 +56,17 @@ pub fn reserve_nodes(
         return Err(StoreError::new(StoreErrorKind::InvalidInput, message));
     }
     let purpose = reservation::check_purpose(purpose)?;
+    let store = &mut Calls::new(store, CALL);
     wait_out_caution(store, service)?;
     let mut records = list(store, service, &nodes)?;
-    let now = earliest_and_latest_clock(store, service)?.0;
+    let now = BothClocks::read(store, service)?.earlier;
     let is_done = |record: &Record| record.reserved_for().as_deref() == Some(purpose);
 
     // Every node is checked before any is written, so that a refusal changes nothing.
     let mut last_used = 0;
     for record in nodes.clone().filter_map(|node| records.get(&node)).filter(|record| !is_done(record)) {
-        let allowed = if record.holder().is_some() { now } else { now.saturating_add(MAX_WAIT_MILLIS) };
-        if record.reserved_until_millis() >= allowed {
+        let patience = if record.holder().is_some() { 0 } else { MAX_WAIT_MILLIS };
+        if record.reserved_until_millis() >= now.saturating_add(patience) {
             return Err(in_use(service, record));
         }
         last_used = last_used.max(record.reserved_until_millis());
@@ -82,9 +80,9 @@ pub fn reserve_nodes(
         }
         let floor = old.as_ref().map_or(0, Record::reserved_until_millis);
         let new = reservation::record(node, next_version(old.as_ref()), fresh_token(), purpose, floor);
-        if !store.compare_and_set(service, old.as_ref(), &new, Instant::now() + CALL)? {
+        if !store.compare_and_set(service, old.as_ref(), &new)? {
             // Another operator may have been first with the same reservation.
-            match store.read(service, node, Instant::now() + CALL)? {
+            match store.read(service, node)? {
                 Some(found) if is_done(&found) => {}
                 _ => return Err(changed(service, node)),
             }
@@ -110,17 +108,18 @@ pub fn unreserve_nodes(
     used_until_millis: Option<u64>,
 ) -> Result<Vec<Record>, StoreError> {
     check_range(&nodes)?;
+    let store = &mut Calls::new(store, CALL);
     wait_out_caution(store, service)?;
     let mut reserved: Vec<_> = list(store, service, &nodes)?.into_values().filter(Record::is_reserved).collect();
     reserved.sort_by_key(Record::node);
-    let now = earliest_and_latest_clock(store, service)?.1;
+    let now = BothClocks::read(store, service)?.later;
     let used_until = now.saturating_add(MAX_SKEW_MILLIS).max(used_until_millis.unwrap_or(0));
     let mut written = Vec::new();
     for old in reserved {
-        // The floor from before the reservation still counts, whatever today's clocks say.
+        // IDs from before the reservation may lie further ahead still, if today's clocks are wrong.
         let until = used_until.max(reservation::floor_before(&old)).min(BIGINT);
         let new = Record::new(old.node(), next_version(Some(&old)), fresh_token(), until, None);
-        if !store.compare_and_set(service, Some(&old), &new, Instant::now() + CALL)? {
+        if !store.compare_and_set(service, Some(&old), &new)? {
             return Err(changed(service, old.node()));
         }
         written.push(new);
@@ -138,42 +137,14 @@ fn check_range(nodes: &RangeInclusive<u64>) -> Result<(), StoreError> {
     Err(StoreError::new(StoreErrorKind::InvalidInput, message))
 }
 
-/// Under caution a node that looks free may have a holder. And the spares are the upper half of the nodes that aren't
-/// reserved, so a change then could make a spare of a node that a lost claim has.
-pub(super) fn wait_out_caution(store: &mut (impl Store + ?Sized), service: &Service) -> Result<(), StoreError> {
-    let checkup = store.checkup(service, Instant::now() + CALL)?;
-    let now = checkup.clock_millis().unwrap_or_else(|| millis(sys::wall()));
-    let Some(until) = doubt_ends_at(&checkup, service, now)?.filter(|&until| until >= now) else { return Ok(()) };
-    let doubt = format!(
-        "the store may have lost writes of service `{service}`, so its nodes can't be trusted until {}",
-        Utc(until)
-    );
-    if until - now > LONGEST_CAUTION_MILLIS {
-        let message = format!("{doubt}. If none of its generators is running, start one. Try again after that time");
-        return Err(StoreError::new(StoreErrorKind::NodeInUse, message));
-    }
-    Journal::new(service.clone()).waiting(&StoreError::new(StoreErrorKind::NodeInUse, doubt));
-    sys::sleep(Duration::from_millis(until + 1 - now));
-    Ok(())
-}
-
+/// The records of these nodes, by node.
 fn list(
-    store: &mut (impl Store + ?Sized),
+    store: &mut Calls<impl StorePointer>,
     service: &Service,
     nodes: &RangeInclusive<u64>,
 ) -> Result<HashMap<u64, Record>, StoreError> {
-    let listed = store.list(service, Instant::now() + CALL)?.into_iter();
+    let listed = store.list(service)?.into_iter();
     Ok(listed.filter(|record| nodes.contains(&record.node())).map(|record| (record.node(), record)).collect())
-}
-
-/// Of this host's clock and the store's. An operator's machine may have the wrong time, so each use takes the safer.
-pub(super) fn earliest_and_latest_clock(
-    store: &mut (impl Store + ?Sized),
-    service: &Service,
-) -> Result<(u64, u64), StoreError> {
-    let store_clock = store.clock_millis(service, Instant::now() + CALL)?;
-    let own = millis(sys::wall());
-    Ok((own.min(store_clock.unwrap_or(own)), own.max(store_clock.unwrap_or(own))))
 }
 
 pub(super) fn next_version(old: Option<&Record>) -> u64 {

@@ -1,10 +1,12 @@
-//! Keeps one wrong clock from reserving nodes far into the future. Uniqueness doesn't depend on it.
+//! Refuses to write leases while this host's clock looks wrong. Otherwise a clock that is years ahead would keep a node
+//! out of use for years. No ID's uniqueness depends on this check.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use crate::clock::millis;
 use crate::date::Utc;
-use crate::store::{StoreError, StoreErrorKind};
+use crate::store::{Checkup, StoreError, StoreErrorKind};
 
 pub(crate) const MAX_SKEW_MILLIS: u64 = 10_000;
 /// A jump this long is taken for a fault however long it lasts.
@@ -13,12 +15,26 @@ const MAX_JUMP_DAYS: u64 = 30;
 const MAX_PROBATION: Duration = Duration::from_secs(10);
 
 pub(super) struct SkewGuard {
-    /// Wall time minus uptime, in milliseconds: the highest believed so far, so that undoing a step back is no jump.
+    /// Wall time minus uptime, in milliseconds. It changes only when the wall clock steps. We keep the highest value that we
+    /// have believed, so that a clock that steps back and is then corrected doesn't seem to jump ahead.
     believed_offset: i64,
     /// The uptime at which the present jump was first seen.
     jumped_at: Option<Duration>,
     /// How long a jump must last to be believed.
     probation: Duration,
+}
+
+/// The earliest and the latest that the store's clock can read by the time that its answer is here.
+///
+/// The store read its clock at some moment during the call. On an overloaded host, that can be many seconds ago.
+pub(super) struct StoreTime(RangeInclusive<u64>);
+
+impl StoreTime {
+    /// `None` if the store runs on this host's clock.
+    pub fn of(checkup: &Checkup, call_took: Duration) -> Option<Self> {
+        let reading = checkup.clock_millis()?;
+        Some(Self(reading..=reading.saturating_add(millis(call_took))))
+    }
 }
 
 fn offset(now: Duration, uptime: Duration) -> i64 {
@@ -31,9 +47,9 @@ impl SkewGuard {
     }
 
     /// Judges `now` by the store's clock or, if it has none, by uptime.
-    pub fn check(&mut self, now: Duration, uptime: Duration, store_millis: Option<u64>) -> Result<(), StoreError> {
-        let verdict = match store_millis {
-            Some(store_millis) => check_against_store(millis(now), store_millis),
+    pub fn check(&mut self, now: Duration, uptime: Duration, store: Option<StoreTime>) -> Result<(), StoreError> {
+        let verdict = match store {
+            Some(store) => check_against_store(millis(now), &store),
             None => self.check_against_uptime(now, uptime),
         };
         verdict.map_err(|message| StoreError::new(StoreErrorKind::ClockSkew, message))
@@ -46,8 +62,9 @@ impl SkewGuard {
             if jump > MAX_JUMP_DAYS * 86_400_000 {
                 return Err(format!("{fault}, more than {MAX_JUMP_DAYS} days: correct it or, if it is right, restart"));
             }
-            // A virtual machine that was paused sees a true jump, and has to recover by itself.
-            if uptime.saturating_sub(*self.jumped_at.get_or_insert(uptime)) < self.probation {
+            // A jump can be right, as after a virtual machine was paused. So one that lasts is believed.
+            let jumped_at = *self.jumped_at.get_or_insert(uptime);
+            if uptime.saturating_sub(jumped_at) < self.probation {
                 return Err(format!("{fault}: leases resume if it still holds after {:?}", self.probation));
             }
         }
@@ -57,7 +74,8 @@ impl SkewGuard {
     }
 }
 
-fn check_against_store(now: u64, store: u64) -> Result<(), String> {
+fn check_against_store(now: u64, StoreTime(possible): &StoreTime) -> Result<(), String> {
+    let store = now.clamp(*possible.start(), *possible.end());
     if now.abs_diff(store) <= MAX_SKEW_MILLIS {
         return Ok(());
     }

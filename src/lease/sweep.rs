@@ -1,5 +1,9 @@
-//! Releasing the records of holders that crashed long ago. Under caution an unreleased spare can't be claimed, so
-//! crashes would use the spares up.
+//! Releasing the records of holders that crashed long ago.
+//!
+//! During a period of caution, a spare can be claimed only if its record is released. A holder that crashes on a spare
+//! never releases it, so without sweeping, crashes would use the spares up.
+
+use std::cmp::Reverse;
 
 use super::caution::Look;
 use super::write::Written;
@@ -7,44 +11,55 @@ use super::{Lease, fresh_token};
 use crate::store::Record;
 use crate::sys;
 
-/// A record is abandoned once it has been expired for this many of the longest lease.
+/// A record is abandoned once it has been expired for this many times the service's longest lease.
 const ABANDONED_AFTER_LEASES: u64 = 10;
 /// The most records that one claim leaves for its renewals to release. Later claims find the rest.
 const MAX_SWEPT: usize = 64;
 
 impl Lease {
-    /// Picks abandoned records from a claim's listing, so that sweeping needs no listing of its own.
-    pub(super) fn note_abandoned(&mut self, records: impl Iterator<Item = Record>, look: &Look) {
+    /// Picks the abandoned records from a claim's listing, so that sweeping needs no listing of its own.
+    pub(super) fn remember_abandoned(&mut self, records: impl Iterator<Item = Record>, look: &Look) {
         let longest_lease = self.note.as_ref().map_or(0, |note| note.lease.millis);
-        let long_ago =
-            look.now.min(look.store_now()).saturating_sub(longest_lease.saturating_mul(ABANDONED_AFTER_LEASES));
-        let own = self.held.as_ref().map(|held| held.record.node());
+        let now = look.now.min(look.store_now());
+        let long_ago = now.saturating_sub(longest_lease.saturating_mul(ABANDONED_AFTER_LEASES));
         let is_abandoned = |record: &Record| record.holder().is_some() && record.reserved_until_millis() < long_ago;
-        self.abandoned = records.filter(|record| is_abandoned(record) && Some(record.node()) != own).collect();
-        // The highest nodes are the spares, and ordinary claims reuse the lowest anyway.
-        self.abandoned.sort_by_key(|record| std::cmp::Reverse(record.node()));
+
+        // The listing is from before our claim, so it may show our own node as abandoned.
+        let own_node = self.held.as_ref().map(|held| held.record.node());
+        self.abandoned = records.filter(|record| is_abandoned(record) && Some(record.node()) != own_node).collect();
+
+        // If there are too many, keep the highest nodes. Those are the spares, and ordinary claims reuse the lowest anyway.
+        self.abandoned.sort_by_key(|record| Reverse(record.node()));
         self.abandoned.truncate(MAX_SWEPT);
         self.abandoned.shrink_to_fit();
     }
 
-    /// Releases one of them. A failure is no fault of this lease: someone else is sweeping, or will.
+    /// Releases one of those records. A failure isn't reported, as our own lease is fine and a later claim will sweep.
     pub(super) fn sweep(&mut self, look: &Look) {
-        // Under caution, even a record that expired long ago may have lost its renewals.
+        // During a period of caution, a record may look long expired only because its renewals were lost.
         if self.abandoned.is_empty() || self.is_under_caution(look) {
             return;
         }
-        let old = self.abandoned.swap_remove((sys::random() % self.abandoned.len() as u64) as usize);
-        let (node, token) = (old.node(), fresh_token());
-        // The record may have lost renewals. A later claim of a spare has only the record to stay above them by.
+        // At random, so that a fleet that started together doesn't all sweep the same record.
+        let index = sys::random() % self.abandoned.len() as u64;
+        let old = self.abandoned.swap_remove(index as usize);
+        let node = old.node();
+        let token = fresh_token();
+
+        // The record may have lost renewals in an earlier period of caution, and all of those ended with that period. A
+        // later claim of this spare takes its floor from the record alone, so the record must cover them.
         let until = old.reserved_until_millis().max(self.caution_until().unwrap_or(0));
-        // Two writes. A lone release could be delayed past a failover, and land on a record whose holder had come back
-        // and renewed in the lost writes. The first write shuts that holder out, and is confirmed like a claim.
+
+        // We claim the record first, and only then release it. Suppose that we sent a release alone, and it was delayed.
+        // The old holder could wake up and renew, a failover could lose that renewal, and our release would then succeed
+        // and free a spare that is in use. A delayed claim does no such harm, as it leaves the record unreleased.
         let taken = Record::new(node, old.version(), token, until, Some(self.holder.clone()));
         match self.write(Some(old), &taken, look.incarnation.as_deref()) {
             Ok(Written::Yes(taken)) => {
                 let released = Record::new(node, taken.version(), token, until, None);
                 let _ = self.write(Some(taken), &released, None);
             }
+            // Another generator is sweeping, or the store has changed. Either way our listing is out of date.
             _ => self.abandoned.clear(),
         }
     }

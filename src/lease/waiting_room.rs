@@ -7,17 +7,20 @@ use std::time::Duration;
 
 /// How long calls wait for a renewal that began after the lease had run out. It may have to connect first.
 const FOR_A_NEW_ATTEMPT: Duration = Duration::from_secs(1);
-/// How long they wait for one that began before. If a freeze held it up, its answer is there by now; if not, the store
-/// is silent.
+/// How long they wait for a renewal that began while the lease was still running. Either a freeze held it up, and its
+/// answer is already here, or the store has been silent all that time.
 const FOR_AN_OLD_ATTEMPT: Duration = Duration::from_millis(100);
-/// A keeper that runs tries again sooner than this. So an older failure is from before a freeze, and says nothing.
+/// A running keeper makes attempts more often than this. So an older failure is from before a freeze, and the store may
+/// well be back.
 const FAILURE_COUNTS_FOR: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub(super) struct WaitingRoom {
-    /// When the first call came. All share one limit, so that an outage delays no call after that.
+    /// When the first call began to wait. Later calls share its limit, so an outage delays calls only at its start.
     opened_at: Option<Duration>,
+    /// When the last attempt ended, if it failed.
     failed_at: Option<Duration>,
+    /// Whether the attempt under way began while the lease was still running.
     attempt_is_old: bool,
 }
 

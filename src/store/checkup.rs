@@ -38,7 +38,8 @@ impl Checkup {
         Self { incarnation: Some(incarnation.into()), ..self }
     }
 
-    /// Says whether the server used to be a replica. A service that looks new on such a server may have been lost whole.
+    /// Says whether the server used to be a replica. If such a server has no trace of a service, the reason may be that
+    /// the service's writes never reached it.
     #[must_use]
     pub fn with_promoted(self, promoted: bool) -> Self {
         Self { promoted, ..self }

@@ -1,6 +1,7 @@
 //! The frame around stored text: `KIND FORMAT BODY check=CHECKSUM`, on one line.
 //!
-//! The checksum is there because a changed digit in a time would otherwise read as a valid, earlier floor.
+//! Without the checksum, one changed digit could turn a record's time into a valid, earlier one. The node's next holder
+//! would then issue IDs that were issued before.
 
 use super::StoreError;
 
@@ -11,10 +12,10 @@ pub(crate) fn wrap(kind: &str, body: &str) -> String {
     format!("{line} check={:016x}", hash(&line))
 }
 
+/// The body of a text that [`wrap`] made.
 pub(crate) fn unwrap<'a>(kind: &str, text: &'a str) -> Result<&'a str, StoreError> {
     let text = text.trim_start_matches('\u{feff}').trim();
-    let header = text.split_once(' ').filter(|(found, _)| *found == kind).and_then(|(_, rest)| rest.split_once(' '));
-    let Some((Ok(format), rest)) = header.map(|(format, rest)| (format.parse::<u64>(), rest)) else {
+    let Some((format, rest)) = split_header(kind, text) else {
         return Err(StoreError::damaged(format_args!("it doesn't start with `{kind}` and a format number")));
     };
     if format > FORMAT {
@@ -24,6 +25,13 @@ pub(crate) fn unwrap<'a>(kind: &str, text: &'a str) -> Result<&'a str, StoreErro
         Some((body, _)) if wrap(kind, body) == text => Ok(body),
         _ => Err(StoreError::damaged("its checksum doesn't match")),
     }
+}
+
+/// The format's number, and what follows it.
+fn split_header<'a>(kind: &str, text: &'a str) -> Option<(u64, &'a str)> {
+    let after_kind = text.strip_prefix(kind)?.strip_prefix(' ')?;
+    let (format, rest) = after_kind.split_once(' ')?;
+    Some((format.parse().ok()?, rest))
 }
 
 /// 64-bit FNV-1a. Stored texts hold it, so it must never change.

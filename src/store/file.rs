@@ -7,6 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Checkup, Record, Service, Store, StoreError, StoreErrorKind};
+use crate::sys::real;
 
 /// More than any record takes; the rest of a longer file isn't read, which fails its checksum.
 const MAX_FILE_BYTES: u64 = 4096;
@@ -37,7 +38,8 @@ impl FileStore {
     /// processes that start in different directories then share nothing. A URL is refused at the first use.
     pub fn new(folder: impl AsRef<Path>) -> Self {
         let folder = folder.as_ref();
-        // As a folder, a server's URL would give each host a store of its own. It isn't quoted, as it may hold a password.
+        // Taken as a folder's name, a server's URL would silently give each host a store of its own. The message doesn't
+        // quote the URL, which may hold a password.
         if folder.to_string_lossy().contains("://") {
             let message = "a file store takes a folder, and this is a URL: open it with `floeid_cluster::open_store`";
             return Self { folder: Err(StoreError::new(StoreErrorKind::InvalidInput, message)) };
@@ -107,7 +109,7 @@ impl Store for FileStore {
         deadline: Instant,
     ) -> Result<bool, StoreError> {
         let path = self.record_path(service, new.node())?;
-        let Some(_lock) = Lock::take(&path, deadline.min(Instant::now() + LOCK_WAIT))? else { return Ok(false) };
+        let Some(_lock) = Lock::take(&path, deadline.min(real::deadline_in(LOCK_WAIT)))? else { return Ok(false) };
         let identity = |record: &Record| (record.version(), record.token());
         if self.read(service, new.node(), deadline)?.as_ref().map(identity) != expected.map(identity) {
             return Ok(false);
@@ -131,7 +133,7 @@ impl Store for FileStore {
         deadline: Instant,
     ) -> Result<bool, StoreError> {
         let path = self.note_path(service)?;
-        let Some(_lock) = Lock::take(&path, deadline.min(Instant::now() + LOCK_WAIT))? else { return Ok(false) };
+        let Some(_lock) = Lock::take(&path, deadline.min(real::deadline_in(LOCK_WAIT)))? else { return Ok(false) };
         if read_text(&path)?.as_deref() != expected {
             return Ok(false);
         }
@@ -152,7 +154,7 @@ impl Lock {
             loop {
                 match file.try_lock() {
                     Ok(()) => return Ok(Some(Self(file))),
-                    Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
+                    Err(TryLockError::WouldBlock) if !real::is_past(deadline) => {
                         thread::sleep(Duration::from_millis(1))
                     }
                     Err(TryLockError::WouldBlock) => return Ok(None),

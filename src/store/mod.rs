@@ -23,7 +23,11 @@ pub use memory::MemoryStore;
 pub use record::{Holder, Record};
 pub use service::Service;
 
-/// Keeps one [`Record`] for each service and node, and a layout text and a note for each service.
+/// The place where generators agree on their nodes.
+///
+/// It keeps one [`Record`] for each [`Service`] and node. For each service it also keeps two lines of text that only the
+/// engine reads: the *pinned layout*, which its first generator stored, and the *note*, in which its generators warn each
+/// other of lost writes.
 ///
 /// A generator calls its store from a thread of its own, never from an async runtime's and never for an ID. What an
 /// implementation must do:
@@ -39,25 +43,45 @@ pub use service::Service;
 /// The feature `conformance` adds a suite that tests a store against these rules.
 pub trait Store: Send + 'static {
     /// Stores `layout` for the service unless it has one, in one atomic step. Returns the text now stored.
+    ///
+    /// # Errors
+    ///
+    /// The store can't be reached by `deadline`, refuses the call, or holds something that it can't read.
     fn pin_layout(&mut self, service: &Service, layout: &str, deadline: Instant) -> Result<String, StoreError>;
 
     /// The text that [`pin_layout`](Self::pin_layout) stored, if any. It writes nothing. Only listings use it, and the
     /// default leaves the layout out of them.
+    ///
+    /// # Errors
+    ///
+    /// As for [`pin_layout`](Self::pin_layout).
     fn pinned_layout(&mut self, service: &Service, deadline: Instant) -> Result<Option<String>, StoreError> {
         let _ = (service, deadline);
         Ok(None)
     }
 
     /// The service's records, in any order. A service that was never used has none, and listing it creates nothing.
+    ///
+    /// # Errors
+    ///
+    /// As for [`read`](Self::read), for any of the records.
     fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError>;
 
     /// One node's record, no older than the last write acknowledged before the call.
+    ///
+    /// # Errors
+    ///
+    /// The store can't be reached by `deadline` or refuses the call, or the record is damaged or in a newer format.
     fn read(&mut self, service: &Service, node: u64, deadline: Instant) -> Result<Option<Record>, StoreError>;
 
     /// Writes `new` if its node's record still has the version and token of `expected`, or is absent for `None`.
     ///
-    /// `Ok(true)`: written durably. `Ok(false)`: not written. An error leaves the outcome unknown: the write may have
-    /// happened, or may still happen later.
+    /// `Ok(true)`: written durably. `Ok(false)`: not written.
+    ///
+    /// # Errors
+    ///
+    /// As for [`read`](Self::read). An error leaves the outcome unknown: the write may have happened, or may still happen
+    /// later.
     fn compare_and_set(
         &mut self,
         service: &Service,
@@ -67,13 +91,21 @@ pub trait Store: Send + 'static {
     ) -> Result<bool, StoreError>;
 
     /// The time on the store's server in Unix milliseconds; `None` if the store runs on this host's clock.
+    ///
+    /// # Errors
+    ///
+    /// The store can't be reached by `deadline`, or refuses the call.
     fn clock_millis(&mut self, service: &Service, deadline: Instant) -> Result<Option<u64>, StoreError>;
 
-    /// The clock, the service's note and the store's incarnation, all from one server and in one request if possible.
+    /// The clock, the service's note and the store's [incarnation](Checkup::with_incarnation), all from one server and in one request if possible.
     ///
     /// A generator calls this in place of [`clock_millis`](Self::clock_millis) before each write. If the answer has an
     /// incarnation, it calls it after the write too. The default gives only the clock: generators then can't warn each
-    /// other of lost writes, or share the floor that [`after`](crate::GeneratorBuilder::after) sets.
+    /// other of lost writes, and [`after`](crate::GeneratorBuilder::after) holds only for the generator that it is given to.
+    ///
+    /// # Errors
+    ///
+    /// As for [`pin_layout`](Self::pin_layout).
     fn checkup(&mut self, service: &Service, deadline: Instant) -> Result<Checkup, StoreError> {
         self.clock_millis(service, deadline).map(Checkup::new)
     }
@@ -83,6 +115,10 @@ pub trait Store: Send + 'static {
     ///
     /// A note is one line of up to 2,000 printable ASCII characters, which only the engine reads. It is neither a record
     /// nor the layout, and [`list`](Self::list) leaves it out. This is called only if [`Checkup::keeps_notes`] is true.
+    ///
+    /// # Errors
+    ///
+    /// As for [`compare_and_set`](Self::compare_and_set). The default always fails.
     fn replace_note(
         &mut self,
         service: &Service,

@@ -53,12 +53,12 @@ impl Record {
         self.version
     }
 
-    /// The random number drawn for the latest claim.
+    /// A random number that the latest claim drew. A holder knows its own record by it.
     pub fn token(&self) -> u64 {
         self.token
     }
 
-    /// No ID of this node is in a tick that starts after this Unix millisecond. Once it has passed, the node is free.
+    /// No ID of this node is in a tick that starts after this Unix millisecond. Once that has passed, the node is free.
     pub fn reserved_until_millis(&self) -> u64 {
         self.reserved_until_millis
     }

@@ -8,13 +8,18 @@ use super::{Holder, Record, StoreError, StoreErrorKind};
 const FOR_EVER: u64 = 253_402_300_799_999;
 const PURPOSE: &str = "reserved:";
 const FLOOR: &str = "floor:";
-/// In bytes. Each can take three characters, and a holder's text has 255.
+/// In bytes. Encoding can turn each into three characters, and a holder's `host` has room for 255.
 const MAX_PURPOSE: usize = 80;
 
 impl Record {
     /// What the node is set aside for, if [`reserve_nodes`](crate::reserve_nodes) did that.
     pub fn reserved_for(&self) -> Option<String> {
-        let mut pieces = self.holder().filter(|_| self.is_reserved())?.host().strip_prefix(PURPOSE)?.split('%');
+        if !self.is_reserved() {
+            return None;
+        }
+        let encoded = self.holder()?.host().strip_prefix(PURPOSE)?;
+        // Each piece but the first starts with the two hex digits of a byte.
+        let mut pieces = encoded.split('%');
         let mut bytes = Vec::from(pieces.next()?);
         for piece in pieces {
             bytes.extend(piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()));

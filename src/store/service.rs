@@ -1,4 +1,4 @@
-//! The name under which a pool of nodes is kept.
+//! The name under which a store keeps the records of one fleet of generators.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,9 +7,11 @@ use super::{StoreError, StoreErrorKind};
 
 const MAX_LEN: usize = 64;
 
-/// A service's name: 1 to 64 ASCII letters, digits, `-`, `_` and `.`, starting with a letter or digit.
+/// The name that generators share in a store. IDs are unique within a service, and not across services.
 ///
-/// It is kept in lower case, so `Orders` and `orders` share one pool in every store, whatever the file system or
+/// A name is 1 to 64 ASCII letters, digits, `-`, `_` and `.`, starting with a letter or digit.
+///
+/// It is kept in lower case, so `Orders` and `orders` are one service in every store, whatever the file system or
 /// collation. It is safe as one segment of a path. The default is `default`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Service(String);

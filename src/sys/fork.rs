@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 // Relaxed throughout: it changes only in a child that has one thread, before that thread starts any other.
 static GENERATION: AtomicU64 = AtomicU64::new(0);
 
-/// Differs between a process and every descendant forked after [`watch`].
+/// How many forks lie between this process and the one that first called [`watch`]. An object that remembers this
+/// number can later tell that it has been inherited.
 #[inline]
 pub(crate) fn generation() -> u64 {
     GENERATION.load(Relaxed)

@@ -24,7 +24,7 @@ pub(crate) fn machine_id() -> MachineId {
     MachineId
 }
 
-/// std seeds its hashers from the OS; the pid and time set apart forked children, which inherit the seed.
+/// std seeds its hashers from the OS. Forked children inherit that seed, so the process id and the time go in too.
 pub(crate) fn random() -> u64 {
     RandomState::new().hash_one((std::process::id(), uptime()))
 }
@@ -33,7 +33,8 @@ pub(crate) fn random() -> u64 {
 #[cfg(unix)]
 #[inline]
 pub(crate) fn wall() -> Duration {
-    // `SystemTime` makes the same call, behind two functions of its own. Cold, those cost more than the call.
+    // `SystemTime::now` makes the same call, inside two functions of its own. When those aren't in the CPU's cache,
+    // they cost more than the call itself.
     read(libc::CLOCK_REALTIME)
 }
 
@@ -103,12 +104,14 @@ pub(crate) fn back_off() {
 pub(crate) struct Counter(quanta::Clock);
 
 impl Counter {
-    /// The first one in a process calibrates, for up to 200 ms. quanta holds a lock meanwhile, so a child that was
-    /// forked during that time can't have a counter, and asks the OS instead.
+    /// The first call in a process measures the counter's speed, for up to 200 ms, and quanta holds a lock meanwhile. In a
+    /// child that was forked during that time, the lock is never released. So there this returns `None`, and the
+    /// generator asks the OS on every call.
     pub fn new() -> Option<Self> {
         const NOT_STARTED: u64 = u64::MAX;
         const DONE: u64 = u64::MAX - 1;
-        // SeqCst, for simplicity: each step stays on its side of the calibration, which runs once.
+        // Otherwise it holds the fork generation of the process that is measuring. SeqCst, for simplicity: it keeps the
+        // two writes on either side of the measuring, which runs only once.
         static CALIBRATING_IN: AtomicU64 = AtomicU64::new(NOT_STARTED);
         let generation = super::fork::generation();
         match CALIBRATING_IN.compare_exchange(NOT_STARTED, generation, SeqCst, SeqCst) {

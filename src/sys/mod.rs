@@ -1,9 +1,10 @@
-//! All that the algorithm asks of the machine: atomics, time, ways to wait, random numbers, and its name.
+//! The engine's only way to atomics, clocks, random numbers and the host's name.
 //!
-//! The same names come from three places, so that models and scenarios run the real code unchanged: the OS, loom, and
-//! a scripted machine for the unit tests.
+//! `machine` has three versions with the same names: the OS, loom, and a scripted machine whose clocks the unit tests
+//! move by hand. That is how models and simulations run the real code unchanged.
 
 pub(crate) mod fork;
+pub(crate) mod real;
 
 #[cfg_attr(floeid_loom, path = "../../loom-tests/src/machine.rs")]
 #[cfg_attr(all(test, not(floeid_loom)), path = "scripted.rs")]
@@ -16,3 +17,32 @@ pub(crate) use machine::script;
 pub(crate) use machine::{
     AtomicU64, Counter, MachineId, back_off, host_and_ip, machine_id, random, sleep, spin, uptime, wall,
 };
+
+#[cfg(test)]
+mod tests {
+    use std::path::{Path, PathBuf};
+
+    /// This module, and tests.
+    const EXEMPT: [&str; 3] = ["sys", "scenarios", "simulation"];
+    const BYPASSES: [&str; 5] = ["Instant::now", "SystemTime::now", ".elapsed()", "atomic::Atomic", "atomic::{"];
+
+    fn source_files(path: &Path) -> Vec<PathBuf> {
+        match path.read_dir() {
+            _ if EXEMPT.iter().any(|name| path.ends_with(name)) => Vec::new(),
+            Ok(entries) => entries.flat_map(|entry| source_files(&entry.unwrap().path())).collect(),
+            Err(_) => vec![path.to_owned()],
+        }
+    }
+
+    #[test]
+    fn no_other_module_has_its_own_atomics_or_clock() {
+        let files = source_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+        assert!(files.iter().any(|file| file.ends_with("lease/keeper.rs")));
+        for file in files {
+            let text = std::fs::read_to_string(&file).unwrap();
+            for line in text.lines().filter(|line| !line.trim_start().starts_with("//")) {
+                assert!(!BYPASSES.iter().any(|bypass| line.contains(bypass)), "{}: {line}", file.display());
+            }
+        }
+    }
+}

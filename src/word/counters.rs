@@ -1,7 +1,8 @@
-//! What an operator wants counted. Only the slow path comes here.
+//! Counts of full ticks and backward steps, for `Status`. Only the slow path adds to them.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+
+use crate::sys::real::AtomicU64;
 
 /// Counts the ticks in which something happened, however many calls ran into it.
 ///
@@ -13,8 +14,10 @@ pub(crate) struct TickCounter {
 }
 
 impl TickCounter {
-    pub fn note(&self, tick: u64) {
-        if self.first_uncounted.fetch_update(Relaxed, Relaxed, |first| (tick >= first).then_some(tick + 1)).is_ok() {
+    /// Adds 1, unless `tick` or a later one has been counted.
+    pub fn count(&self, tick: u64) {
+        let move_past_tick = |first_uncounted| (tick >= first_uncounted).then_some(tick + 1);
+        if self.first_uncounted.fetch_update(Relaxed, Relaxed, move_past_tick).is_ok() {
             self.count.fetch_add(1, Relaxed);
         }
     }

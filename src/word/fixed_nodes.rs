@@ -7,11 +7,12 @@ use super::Word;
 use crate::layout::Packing;
 use crate::sys::{self, fork};
 
+/// Generators with the same key would make the same IDs.
 #[derive(PartialEq)]
 struct Key {
     packing: Packing,
     node: u64,
-    /// A forked child has a copy of its parent's words, which is of no use to it.
+    /// A forked child has copies of its parent's words, and must not join those.
     generation: u64,
     machine: sys::MachineId,
 }
@@ -19,7 +20,8 @@ struct Key {
 type Registry = Vec<(Key, Weak<Word>)>;
 
 fn registry() -> MutexGuard<'static, Registry> {
-    // A fork can leave a lock held for ever in the child, so each generation has a lock that its ancestors didn't use.
+    // If another thread holds a lock during a fork, it stays locked for ever in the child. So a child uses another lock
+    // than its parent and grandparents did.
     const GENERATIONS: usize = 64;
     static REGISTRIES: [Mutex<Registry>; GENERATIONS] = [const { Mutex::new(Vec::new()) }; GENERATIONS];
     // Entries are added and removed whole, so a panic can't leave one half-written.
@@ -27,37 +29,42 @@ fn registry() -> MutexGuard<'static, Registry> {
 }
 
 impl Word {
-    /// Starts a sealed word on a fixed node. If no other generator of this process has the node, it issues nothing in
-    /// the tick that `spent` gives, or before it.
-    pub fn open_fixed(mut self, node: u64, spent: impl FnOnce(&Self) -> Option<u64>) -> Arc<Self> {
+    /// Starts a sealed word on a fixed node. If no other generator of this process has the node, `floor` is asked for
+    /// the last tick that the word must stay above.
+    pub fn open_fixed(mut self, node: u64, floor: impl FnOnce(&Self) -> Option<u64>) -> Arc<Self> {
+        // A test on a manual clock expects the same IDs whatever other tests are running, so its word is never shared.
+        if self.clock.is_manual() {
+            self.open(node, floor(&self), u64::MAX);
+            return Arc::new(self);
+        }
+
         let packing = self.rules.layout.packing();
         let key = Key { packing, node, generation: fork::generation(), machine: sys::machine_id() };
-        // A manual clock is a world of its own, and tests expect the same IDs from it whatever else is running.
-        let mut registry = (!self.clock.is_manual()).then(registry);
-        registry.iter_mut().for_each(|registry| registry.retain(|(_, word)| word.strong_count() > 0));
+        let mut registry = registry();
+        registry.retain(|(_, word)| word.strong_count() > 0);
 
-        let entries = registry.iter().flat_map(|registry| registry.iter());
-        let mut siblings = entries.filter(|(other, _)| *other == key).filter_map(|(_, word)| word.upgrade());
+        let mut siblings = registry.iter().filter(|(other, _)| *other == key).filter_map(|(_, word)| word.upgrade());
         match siblings.find(|sibling| sibling.node().is_some()) {
             Some(sibling) => {
                 self.last = Arc::clone(&sibling.last);
                 self.raise_ceiling(u64::MAX);
             }
-            // The clock is read only now, when every earlier generator of this node is known to have stopped.
-            None => self.open(node, spent(&self), u64::MAX),
+            // `floor` reads the clock. Only here, under the lock, is every earlier generator known to have stopped.
+            None => self.open(node, floor(&self), u64::MAX),
         }
         let word = Arc::new(self);
-        registry.iter_mut().zip([key]).for_each(|(registry, key)| registry.push((key, Arc::downgrade(&word))));
+        registry.push((key, Arc::downgrade(&word)));
         word
     }
 
-    /// Closes a word that [`Word::open_fixed`] started. The last one on its node seals it.
+    /// Closes a word that [`Word::open_fixed`] started. The last generator on the node seals it.
     pub fn close_fixed(&self) {
         // Held to the end, so that no new generator joins a word that is about to be sealed.
         let registry = registry();
         self.disown();
         let mut words = registry.iter().filter_map(|(_, word)| word.upgrade());
-        if !words.any(|word| Arc::ptr_eq(&word.last, &self.last) && word.check_owner().is_ok()) {
+        let is_still_used = words.any(|word| Arc::ptr_eq(&word.last, &self.last) && word.check_owner().is_ok());
+        if !is_still_used {
             self.seal();
         }
     }

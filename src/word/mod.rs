@@ -1,8 +1,17 @@
-//! The algorithm: one atomic word that holds the last ID issued, and the CAS loops that advance it.
+//! The algorithm: one atomic word that holds the last ID issued, and the compare-and-swap (CAS) loops that advance it.
 //!
 //! Every ID comes from a CAS that raises the word, so no two calls get the same one and a later call gets a larger
 //! one. That needs no memory ordering at all. The orderings below keep a call from judging one value by a stale view
 //! of another; each names the loom model that fails without it. Nothing here waits, locks or allocates.
+//!
+//! A call tries three paths in turn, each of which handles more cases than the one before and costs more:
+//!
+//! 1. [`Word::fast_path`]: the word's tick is still running and has room. It doesn't read the wall clock.
+//! 2. [`Word::short_path`]: the wall clock is in the word's tick or a later one, and nothing is wrong.
+//! 3. [`Word::slow_path`]: everything else. Only this path borrows time or reports an error.
+//!
+//! Two limits come from the lease. The *floor* is the last tick that someone else may have used on the node, and the word
+//! starts out above it. The *ceiling* is the last tick that the lease covers, and no path starts a tick beyond it.
 
 mod counters;
 mod fixed_nodes;
@@ -23,22 +32,27 @@ use crate::clock::{Hint, Reading, Source, millis};
 use crate::error::Error;
 use crate::sys::{self, AtomicU64, fork};
 
-/// In `owner`: no process may use the word any more.
+/// The value of `owner` once the generator is closed. No process has this fork generation.
 const CLOSED: u64 = u64::MAX;
 
-/// A call that comes after a pause finds none of this in the cache. So the fields that it needs come first, in a fixed
-/// order and on as few cache lines as they can.
+/// The word, and what a call needs in order to advance it.
+///
+/// In a service that makes few calls, each call finds none of this in the CPU's cache. So the fields that a call reads
+/// come first, in a fixed order and on as few cache lines as possible.
 #[repr(C, align(128))]
 pub(crate) struct Word {
-    /// The last ID issued: tick, node and sequence in their final places. Bit 63 seals it. All the generators of one
-    /// fixed node share it.
+    /// The word itself: the last ID issued. Setting bit 63 *seals* it, which stops all issuing. All the generators of
+    /// one fixed node share it.
     last: Arc<CachePadded<AtomicU64>>,
-    /// While the clock finds this fresh, the word's tick isn't over. One value, so it can't tear.
+    /// The last [`Hint`] at which the word's tick is known to be still running. It is one number, so that no thread can
+    /// see half of an update.
     fresh_until: AtomicU64,
-    /// The fork generation that may use the word, or [`CLOSED`]. Relaxed throughout: the seal is what stops a call
-    /// that is already under way. A claim that races with `close` can undo its seal, so a release seals again.
+    /// The [`fork::generation`] of the process that may use the word, or [`CLOSED`].
+    ///
+    /// Relaxed throughout: this turns new calls away, and the seal stops those that are already under way. A claim that
+    /// races with `close` can undo the seal, which is why releasing the node seals the word again.
     owner: AtomicU64,
-    /// The last tick that the lease covers. It never falls, not even when the node changes.
+    /// The last tick that the lease covers. It never falls, not even when the node changes: `docs/design.md` says why.
     ceiling: AtomicU64,
     pub clock: Source,
     pub rules: Rules,
@@ -46,11 +60,19 @@ pub(crate) struct Word {
     pub backward_steps: TickCounter,
 }
 
-/// IDs that now belong to the caller, and how long their tick is known to last.
+/// IDs that now belong to the caller.
 #[derive(Clone, Copy)]
-pub(crate) struct Reserved {
+pub(crate) struct Taken {
     pub run: Run,
+    /// The last [`Hint`] at which their tick is known to be still running.
     pub fresh_until: u64,
+}
+
+/// All that the slow path decides by.
+struct Observation {
+    word: u64,
+    reading: Reading,
+    ceiling: u64,
 }
 
 impl Word {
@@ -68,102 +90,129 @@ impl Word {
         }
     }
 
-    /// The fast path: up to `want` more IDs of the word's tick, if that is still running and has room. Otherwise it
-    /// returns the hint that it took, for [`Word::reserve_plainly`].
+    /// Takes up to `want` more IDs of the word's tick, if that is still running and has room. Otherwise it returns the
+    /// hint that it read, so that [`Word::short_path`] needn't read another.
     ///
     /// It never changes the tick and never reports an error, so it needs neither the time nor the ceiling.
     #[inline]
-    pub fn reserve_in_tick(&self, want: u64) -> Result<Reserved, Hint> {
+    pub fn fast_path(&self, want: u64) -> Result<Taken, Hint> {
         loop {
-            // Acquire, with the Release in `commit`: the word read below is at least the one this value vouches for.
-            // Otherwise an ID could get the stamp of a tick long past. No model shows it: loom never lets a load see a
-            // store that comes after the same thread's next CAS, as the language does.
+            // Learn how long the word's tick lasts.
+            //
+            // Acquire, with the Release in `commit`: the word that we load below is then at least as new as this value.
+            // With a new value and an old word, we would add to a tick that is long past. No model shows that, because
+            // loom never lets a load see a store that comes after the same thread's next CAS, though the language does.
             let fresh_until = self.fresh_until.load(Acquire);
+
+            // A generator that is closed, or was inherited through a fork, gets its error from the slow path.
             if !self.is_ours() {
-                // Any hint will do, as the other paths refuse this call too.
+                // The short path refuses this call too, so any number will do as the hint.
                 return Err(fresh_until);
             }
+
+            // Ask the cheap clock whether that tick is still running.
             let (hint, is_fresh) = self.clock.check(fresh_until);
             if !is_fresh {
                 return Err(hint);
             }
-            // Relaxed: a stale word fails the CAS, and a CAS of any ordering passes on the Release that began the tick.
+
+            // Load the word. Relaxed: if the value is stale, the CAS fails.
             let word = self.last.load(Relaxed);
+
+            // Work out the IDs that follow it. A tick that is full has none, and a sealed word always looks full.
             let run = self.rules.rest_of_tick(word, want).ok_or(hint)?;
+
+            // Take them, unless another thread has changed the word. Relaxed: whoever later loads the word with Acquire
+            // still synchronises with the Release that began the tick, as a CAS continues a release sequence.
             if self.last.compare_exchange_weak(word, self.rules.last(run), Relaxed, Relaxed).is_ok() {
-                return Ok(Reserved { run, fresh_until });
+                return Ok(Taken { run, fresh_until });
             }
             sys::back_off();
         }
     }
 
-    /// The short path, for a call that may have to start a tick: up to `want` IDs in the plain cases. It reports no
-    /// error, and leaves every other case to [`Word::reserve`].
+    /// Takes up to `want` IDs in the tick that the wall clock is in, starting that tick if need be. `None` leaves the
+    /// call to [`Word::slow_path`].
     ///
     /// At a low call rate every call comes here with nothing in the cache, so all of it is inlined into one function.
     #[inline(always)]
-    pub fn reserve_plainly(&self, want: u64, hint: Hint) -> Option<Reserved> {
+    pub fn short_path(&self, want: u64, hint: Hint) -> Option<Taken> {
         loop {
-            // Relaxed: a stale word fails the CAS, and no error rests on this one. It may be a new node's word, paired below
-            // with the old node's ceiling. That is safe, as the ceiling never falls.
+            // Load the word. Relaxed: if the value is stale the CAS fails, and this path reports no error that a stale
+            // value could cause.
             let word = self.last.load(Relaxed);
+
+            // Read the wall clock.
             let Reading { now, fresh_until } = self.clock.read_after(hint);
-            let run = self.rules.decide_plainly(word, millis(now), self.ceiling_if_ours()?, want)?;
+
+            // Load the ceiling. If the generator has just changed its node, we may have the new node's word and the old
+            // node's ceiling. That is safe, because the new ceiling is never the lower of the two.
+            let ceiling = self.ceiling_if_ours()?;
+
+            // Work out the IDs, and take them unless another thread has changed the word.
+            let run = self.rules.decide_simple_case(word, millis(now), ceiling, want)?;
             if self.commit(word, run, fresh_until) {
-                return Some(Reserved { run, fresh_until });
+                return Some(Taken { run, fresh_until });
             }
             sys::back_off();
         }
     }
 
-    /// The slow path: up to `want` IDs by the true time. A refusal leaves the word as it was.
-    pub fn reserve(&self, want: u64) -> Result<Reserved, Error> {
+    /// Takes up to `want` IDs, or says why there are none. An error leaves the word as it was.
+    pub fn slow_path(&self, want: u64) -> Result<Taken, Error> {
         loop {
-            let (word, Reading { now, fresh_until }, ceiling) = self.observe()?;
-            let decision = self.rules.decide(word, now, ceiling, want);
-            if self.rules.lead_millis(word, now) > self.rules.borrow_millis {
-                self.backward_steps.note(self.rules.tick(word));
+            let Observation { word, reading, ceiling } = self.observe()?;
+            let decision = self.rules.decide(word, reading.now, ceiling, want);
+
+            // Count what an operator wants to know of, whether or not the call succeeds.
+            if self.rules.lead_millis(word, reading.now) > self.rules.borrow_millis {
+                self.backward_steps.count(self.rules.tick(word));
             }
             if let Err(Error::SequenceExhausted { .. }) = decision {
-                self.full_ticks.note(self.rules.tick(word));
+                self.full_ticks.count(self.rules.tick(word));
             }
+
             let run = decision?;
-            if self.commit(word, run, fresh_until) {
-                return Ok(Reserved { run, fresh_until });
+            if self.commit(word, run, reading.fresh_until) {
+                return Ok(Taken { run, fresh_until: reading.fresh_until });
             }
             sys::back_off();
         }
     }
 
-    /// Takes `run`, which was decided by a reading of the clock, if the word is still `word`.
+    /// Takes `run` if the word is still `word`, and then tells the fast path how long the run's tick lasts.
     #[inline]
     fn commit(&self, word: u64, run: Run, fresh_until: u64) -> bool {
-        // Release: whoever sees this tick reads the clock after we did (`never_a_false_step_back`).
+        // Release: a thread that sees this tick then reads the clock after we did. So it can't find the clock behind
+        // the word and report a step back that never happened (`never_a_false_step_back`).
         let is_won = self.last.compare_exchange_weak(word, self.rules.last(run), Release, Relaxed).is_ok();
-        // Only after the CAS, or it would vouch for the old tick (`stamps_are_never_stale`). The OS clock has no use
-        // for it, and each of its calls would take this cache line from the other threads.
+
+        // This must come after the CAS. Before it, the fast path would take the old tick to be running for that long
+        // (`stamps_are_never_stale`). The OS clock has no fast path, so there the store would only cost time.
         if is_won && self.clock.has_hints() {
             self.fresh_until.store(fresh_until, Release);
         }
         is_won
     }
 
-    /// What a decision rests on, read in the one order that gives no false error.
-    fn observe(&self) -> Result<(u64, Reading, u64), Error> {
-        // The word before the clock, and Acquire: the clock then reads no earlier than it did for whoever wrote the
-        // word (`never_a_false_step_back`).
+    fn observe(&self) -> Result<Observation, Error> {
+        // The word comes before the clock, with Acquire. Our reading of the clock is then no earlier than that of the
+        // thread that wrote the word, unless the clock really has moved back (`never_a_false_step_back`).
         let word = self.last.load(Acquire);
         self.check_owner()?;
         let reading = self.clock.read();
-        Ok((word, reading, self.ceiling_if_ours().ok_or(Error::Closed)?))
+        let ceiling = self.ceiling_if_ours().ok_or(Error::Closed)?;
+        Ok(Observation { word, reading, ceiling })
     }
 
-    /// To be called after the clock was read. `close` doesn't seal a word that other generators share, so this is what
-    /// keeps a call that stalled across it from issuing in a later tick.
+    /// The ceiling, unless the generator is closed or inherited. Call it after reading the clock.
+    ///
+    /// Closing doesn't seal a word that other generators still share. So for a call that began before `close` and read
+    /// the clock long after it, this check is all that keeps it from starting a new tick.
     #[inline]
     fn ceiling_if_ours(&self) -> Option<u64> {
-        // Acquire, with the Release in `raise_ceiling`: a call that sees a new node's ceiling also sees the seal, so
-        // its CAS on the old node's word fails. No model shows it, for the reason given in `reserve_in_tick`.
+        // Acquire, with the Release in `raise_ceiling`: a call that sees a new node's ceiling also sees that the old
+        // node's word was sealed, so its CAS on that word fails. No model shows it, for the reason given in `fast_path`.
         self.is_ours().then(|| self.ceiling.load(Acquire))
     }
 
@@ -173,14 +222,14 @@ impl Word {
         self.owner.load(Relaxed) == fork::generation()
     }
 
-    /// Whether a [`Reserved::fresh_until`] still holds, in a process that may issue.
+    /// Whether IDs that were taken with this [`Taken::fresh_until`] may still be handed out, judging by a hint.
     #[inline]
     pub fn is_fresh(&self, fresh_until: u64) -> bool {
         self.is_ours() && self.clock.check(fresh_until).1
     }
 
-    /// A new `fresh_until` for a reserved ID, if by the true time its tick is still current.
-    pub fn confirm(&self, id: u64) -> Option<u64> {
+    /// The same question, put to the wall clock. If `id` may still be handed out, the answer is its new `fresh_until`.
+    pub fn refresh(&self, id: u64) -> Option<u64> {
         self.check_owner().ok()?;
         let Reading { now, fresh_until } = self.clock.read();
         self.rules.is_current(id, now).then_some(fresh_until)
@@ -194,27 +243,30 @@ impl Word {
         }
     }
 
-    /// Stops all issuing, calls under way included, and returns the last tick used. It also fills the sequence, which
-    /// spares the fast path a test; that alone would not stop a call on a word that is already full
-    /// (`release_covers_every_id`).
+    /// Stops all issuing, calls under way included, and returns the last tick used.
+    ///
+    /// It does two things to the word. Filling the sequence stops the fast path, which tests for a full tick anyway.
+    /// Setting the top bit stops a call that found the tick full already and is about to start the next, because its CAS
+    /// now fails (`release_covers_every_id`).
     pub fn seal(&self) -> u64 {
-        // Release: whoever meets the seal of a `close` reports that, not an expired lease (`close_stops_every_call`).
-        // No Acquire: a read-modify-write always sees the latest word.
-        self.rules.tick(self.last.fetch_or(SEALED + self.rules.sequence, Release))
+        // Release: a call that meets the seal of a `close` also sees `CLOSED`, and so reports that and not an expired
+        // lease (`close_stops_every_call`). No Acquire: a read-modify-write always sees the latest word.
+        let word = self.last.fetch_or(SEALED + self.rules.sequence, Release);
+        self.rules.tick(word)
     }
 
-    /// Gives a sealed word a node, on which it may issue in the ticks after `spent` up to `ceiling`.
-    pub fn open(&self, node: u64, spent: Option<u64>, ceiling: u64) {
+    /// Gives a sealed word a node, on which it may issue in the ticks after `floor`, up to `ceiling`.
+    pub fn open(&self, node: u64, floor: Option<u64>, ceiling: u64) {
         self.raise_ceiling(ceiling);
-        // Release: a slow path that sees this word sees its ceiling, and a clock that has passed its floor
-        // (`a_new_node_brings_no_false_step_back`).
-        self.last.swap(self.rules.word_after(spent, node), Release);
+        // Release: a slow path that sees this word sees its ceiling too, and reads the clock after the claim found that
+        // the floor had passed (`a_new_node_brings_no_false_step_back`).
+        self.last.swap(self.rules.word_above(floor, node), Release);
     }
 
-    /// Makes sure that an open word on `node` issues nothing more in `spent` or any tick before it.
-    pub fn skip_through(&self, spent: Option<u64>, node: u64) {
-        // Release, for the reason given in `open`. A sealed word is above every other, so it stays sealed.
-        self.last.fetch_max(self.rules.word_after(spent, node), Release);
+    /// Makes sure that an open word on `node` issues nothing more in the tick `floor`, or in any before it.
+    pub fn raise_floor(&self, floor: Option<u64>, node: u64) {
+        // Release, for the reason given in `open`. A sealed word is larger than any other, so it stays sealed.
+        self.last.fetch_max(self.rules.word_above(floor, node), Release);
     }
 
     pub fn raise_ceiling(&self, ceiling: u64) {
@@ -232,20 +284,21 @@ impl Word {
         self.owner.store(CLOSED, Relaxed);
     }
 
-    /// What `reserve` would answer now, without reserving.
+    /// What the slow path would answer now, without taking an ID.
     pub fn probe(&self) -> Result<(), Error> {
-        let (word, reading, ceiling) = self.observe()?;
+        let Observation { word, reading, ceiling } = self.observe()?;
         self.rules.decide(word, reading.now, ceiling, 1).map(drop)
     }
 
-    /// The word's tick. Relaxed, like the two below: they only inform.
+    /// The word's tick. Relaxed, like the two functions below: no ID rests on their answers.
     pub fn tick(&self) -> u64 {
         self.rules.tick(self.last.load(Relaxed))
     }
 
     /// The node, unless the word is sealed.
     pub fn node(&self) -> Option<u64> {
-        Some(self.last.load(Relaxed)).filter(|&word| word & SEALED == 0).map(|word| self.rules.node(word))
+        let word = self.last.load(Relaxed);
+        (word & SEALED == 0).then(|| self.rules.node(word))
     }
 
     pub fn ceiling(&self) -> u64 {

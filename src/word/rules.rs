@@ -1,4 +1,4 @@
-//! The decision: which IDs follow a word at a given time. It is pure, so it is tested alone.
+//! The decision: which IDs follow a word at a given time. It touches no atomic and no clock, so it is tested alone.
 
 use std::time::Duration;
 
@@ -16,20 +16,23 @@ pub(crate) struct Run {
     pub count: u64,
 }
 
-/// The fields are in the order of use: see [`Word`](super::Word). Some are copied from the layout, so that starting a tick
-/// needn't compute them.
+/// A generator's layout and settings, in the form that the decision needs.
+///
+/// The fields are in the order in which a call reads them, to touch few cache lines. Some repeat what the layout says,
+/// so that starting a tick needn't compute them.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Rules {
-    /// What adds 1 to the sequence.
+    /// Adding this to an ID adds 1 to its sequence.
     pub step: u64,
-    /// The sequence's bits, in place.
+    /// The mask of an ID's sequence.
     pub(super) sequence: u64,
     sequence_shift: u32,
     time_shift: u32,
-    /// The node's bits, in place.
+    /// The mask of an ID's node.
     node: u64,
-    /// The sequence bits that carry over into a new tick: none, or all but the top two when spreading.
+    /// The mask of the sequence bits that carry over into a new tick. It is empty, or with `spread_sequence` it is all but
+    /// the top two.
     carried: u64,
     epoch_millis: u64,
     unit_millis: u64,
@@ -59,12 +62,12 @@ impl Rules {
         }
     }
 
-    /// What [`decide`](Self::decide) answers in the two plain cases: the clock is in the word's tick and that has room, or
-    /// it is in a later tick that the lease covers. `None` leaves the case to `decide`.
+    /// What [`decide`](Self::decide) answers in the two simple cases: the clock is in a later tick that the lease covers,
+    /// or it is in the word's tick and that has room. `None` leaves the case to `decide`.
     #[inline]
-    pub fn decide_plainly(&self, word: u64, unix_millis: u64, ceiling: u64, want: u64) -> Option<Run> {
+    pub fn decide_simple_case(&self, word: u64, unix_millis: u64, ceiling: u64, want: u64) -> Option<Run> {
         let running = unix_millis.checked_sub(self.epoch_millis)?.checked_div(self.unit_millis)?;
-        // The seal is left in, which puts a sealed word's tick beyond the last one.
+        // The seal isn't masked out. It makes a sealed word's tick larger than any real one, so neither case applies.
         let tick = word >> self.time_shift;
         if running > tick && running <= ceiling.min(self.last_tick) {
             Some(self.start_of_tick(running, word, want))
@@ -90,10 +93,13 @@ impl Rules {
 
         let tick = self.tick(word);
         let new_tick = if let Some(running) = self.running_tick(now).filter(|&running| running > tick) {
+            // The clock has moved on, so we start its tick.
             running
         } else if let Some(run) = self.rest_of_tick(word, want) {
+            // The word's tick has room, and the lease covered it when it was started.
             return Ok(run);
         } else {
+            // The word's tick is full. We may start the next one early only by as much as we may borrow.
             let usable_from = Duration::from_millis(layout.start_of(tick + 1).saturating_sub(self.borrow_millis));
             if now < usable_from {
                 return Err(Error::SequenceExhausted { retry_after: usable_from - now });
@@ -113,9 +119,11 @@ impl Rules {
     /// Up to `want` IDs at the start of `tick`, on the word's node.
     #[inline]
     fn start_of_tick(&self, tick: u64, word: u64, want: u64) -> Run {
-        let first = (tick << self.time_shift) + (word & self.node) + ((word + self.step) & self.carried);
-        // The `max` changes nothing, but lets the compiler drop the shift when one ID is wanted.
-        Run { first, count: want.min(self.room_after(first).wrapping_add(1).max(1)) }
+        let first_sequence = (word + self.step) & self.carried;
+        let first = (tick << self.time_shift) + (word & self.node) + first_sequence;
+        let room = self.room_after(first).wrapping_add(1);
+        // There is always room for one. Saying so with `max` lets the compiler skip `room` when one ID is wanted.
+        Run { first, count: want.min(room.max(1)) }
     }
 
     /// Up to `want` IDs that follow `word` in its own tick, unless that is full. A sealed word is always full.
@@ -124,10 +132,11 @@ impl Rules {
         if !word & self.sequence == 0 {
             return None;
         }
-        // The `max` changes nothing, but lets the compiler drop the shift when one ID is wanted.
+        // The `max` is for the compiler, as in `start_of_tick`.
         Some(Run { first: word + self.step, count: want.min(self.room_after(word).max(1)) })
     }
 
+    /// How many IDs follow `word` in its tick.
     #[inline]
     fn room_after(&self, word: u64) -> u64 {
         (!word & self.sequence) >> self.sequence_shift
@@ -139,17 +148,17 @@ impl Rules {
         run.first + (run.count - 1) * self.step
     }
 
-    /// A word for `node` that issues nothing in `spent` or any tick before it.
+    /// A word for `node` that issues only in ticks after `floor`. It looks as if the tick `floor` had been used up.
     ///
-    /// With no tick spent it stands for the node's very first ID, which is thus never issued.
-    pub fn word_after(&self, spent: Option<u64>, node: u64) -> u64 {
-        match spent {
+    /// With no floor, it looks as if the node's very first ID had been issued, so that one ID is never used.
+    pub fn word_above(&self, floor: Option<u64>, node: u64) -> u64 {
+        match floor {
             Some(tick) => self.pack(tick.min(self.layout.last_tick()), node) + self.sequence,
             None => self.pack(0, node),
         }
     }
 
-    /// Whether an ID reserved earlier could still be reserved now, and so may be handed out.
+    /// Whether an ID that was taken earlier may still be handed out: its tick isn't over, nor too far ahead of the clock.
     pub fn is_current(&self, id: u64, now: Duration) -> bool {
         self.running_tick(now) <= Some(self.tick(id)) && !self.leads_too_far(id, now)
     }
@@ -163,6 +172,7 @@ impl Rules {
         self.lead_millis(word, now) > self.tolerance_millis + self.borrow_millis
     }
 
+    /// The tick that the clock is in; `None` before the epoch.
     pub fn running_tick(&self, now: Duration) -> Option<u64> {
         self.layout.tick_at(millis(now))
     }

@@ -118,7 +118,7 @@ fn the_short_path_agrees_with_the_decision_and_takes_every_plain_case() {
 
         let decided = rules.decide(word, ms(now), ceiling, want);
         let plain = decided.ok().filter(|run| Some(rules.tick(run.first)) == running);
-        assert_eq!(rules.decide_plainly(word, now, ceiling, want), plain, "{layout} {word} at {now} to {ceiling}");
+        assert_eq!(rules.decide_simple_case(word, now, ceiling, want), plain, "{layout} {word} at {now} to {ceiling}");
         match plain {
             Some(_) if running > Some(tick) => started += 1,
             Some(_) => continued += 1,

@@ -70,6 +70,15 @@ fn it_waits_until_no_clock_that_the_store_accepts_is_at_the_newest_row() {
 }
 
 #[test]
+fn an_answer_that_is_read_late_is_not_taken_for_a_wrong_clock() {
+    let store = Scripted::server();
+    store.faults().answer_delay = secs(13);
+    assert!(backfill(&store, 0..=1023).is_ok());
+    store.faults().clock = Some(now() - 11_000);
+    assert_eq!(backfill(&store, 0..=1023), Err(StoreErrorKind::ClockSkew));
+}
+
+#[test]
 fn a_store_that_forgets_is_refused() {
     let store = Scripted::server();
     store.faults().is_forgetful = true;

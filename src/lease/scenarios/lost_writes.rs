@@ -12,12 +12,6 @@ fn with_a_lost_claim(store: &Scripted, builder: impl Fn() -> GeneratorBuilder) -
     holder
 }
 
-/// The store's losses and the lost leases, as `Status` would give them.
-fn counts(lease: &Lease) -> [u64; 2] {
-    let counters = &lease.journal.counters;
-    [&counters.store_losses, &counters.lost_leases].map(|counter| counter.load(std::sync::atomic::Ordering::Relaxed))
-}
-
 fn is_spare(node: Option<u64>) -> bool {
     node.is_some_and(|node| node >= 512)
 }

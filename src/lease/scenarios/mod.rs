@@ -3,13 +3,16 @@
 mod backfills;
 mod floors;
 mod forgetful;
+mod keepers;
 mod lost_writes;
+mod own_nodes;
 mod sound_store;
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::Lease;
+use super::note::Note;
 use crate::store::{Checkup, Holder, MemoryStore, Record, Service, Store, StoreError, StoreErrorKind};
 use crate::sys::script::{self, Machine};
 use crate::{Clock, Error, Generator, GeneratorBuilder, Layout};
@@ -30,6 +33,8 @@ enum Write {
     PanicsAfterwards,
     /// It is acknowledged by a primary that then fails, and is lost.
     LostInAFailover,
+    /// It is acknowledged and lost with no change of incarnation, and a holder starts a period of caution.
+    LostAndNoticed,
 }
 
 #[derive(Default)]
@@ -151,6 +156,11 @@ impl Store for Scripted {
                 self.restart();
                 Ok(true)
             }
+            Some(Write::LostAndNoticed) => {
+                let stored = self.0.checkup(service, deadline)?.note().unwrap().to_owned();
+                let note = Note { caution_until: Some(now() + 12_000), ..stored.parse()? };
+                self.0.replace_note(service, Some(&stored), &note.to_string(), deadline)
+            }
         }
     }
 
@@ -197,6 +207,12 @@ fn claim(builder: GeneratorBuilder) -> Result<(Generator, Lease), StoreError> {
 fn node(builder: GeneratorBuilder) -> Result<u64, StoreErrorKind> {
     let (ids, _) = claim(builder).map_err(|error| error.kind())?;
     Ok(ids.layout().decode(ids.try_next_id().unwrap()).node())
+}
+
+/// The store's losses and the lost leases, as `Status` would give them.
+fn counts(lease: &Lease) -> [u64; 2] {
+    let counters = &lease.journal.counters;
+    [&counters.store_losses, &counters.lost_leases].map(|counter| counter.load(std::sync::atomic::Ordering::Relaxed))
 }
 
 fn now() -> u64 {

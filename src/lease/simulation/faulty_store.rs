@@ -24,7 +24,10 @@ pub struct Server {
     pub in_flight: Vec<Write>,
 }
 
-/// The conditions that the manual states are kept by dropping the states that a loss must not reach.
+/// The states that a loss may take the store back to.
+///
+/// The manual's conditions say that some writes must not be lost, such as the claim of a spare. After such a write, all
+/// earlier states are dropped.
 pub struct History {
     pub states: Vec<MemoryStore>,
     pub first_spare: u64,

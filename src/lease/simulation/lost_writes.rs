@@ -10,7 +10,7 @@ use crate::Layout;
 use crate::store::{Service, Store};
 
 const HOSTS: usize = 4;
-const UNIT: u64 = 250;
+pub const UNIT: u64 = 250;
 pub const START: u64 = 100_000;
 const LEASES: [u64; 3] = [1000, 9000, 4000];
 
@@ -66,7 +66,8 @@ pub fn step_with(lose_writes: fn()) {
 }
 
 /// A failover, a restore, or a restart that loses nothing.
-fn lose_writes() {
+pub fn lose_writes() {
+    // A holder who would find its record lost.
     let witness = world(|world| {
         let history = world.server.history.as_mut()?;
         let lost = pick(&[1, 2, 4, usize::MAX]).min(roll(history.states.len() as u64 + 1) as usize);
@@ -115,8 +116,8 @@ impl World {
 
     /// Whether this host's next renewal would find its record missing or older than it wrote.
     fn would_notice(&mut self, host: usize) -> bool {
-        let lease = self.hosts[host].process.as_ref().and_then(|process| process.lease.as_ref());
-        let Some(held) = lease.and_then(|lease| lease.held.as_ref()) else { return false };
+        let keeper = self.hosts[host].process.as_ref().and_then(|process| process.keeper.as_ref());
+        let Some(held) = keeper.and_then(|keeper| keeper.lease.held.as_ref()) else { return false };
         let found = self.server.store.read(&Service::default(), held.record.node(), Instant::now()).unwrap();
         found.is_none_or(|found| found.version() < held.record.version())
     }

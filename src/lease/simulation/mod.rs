@@ -1,21 +1,25 @@
 //! The real lease logic under seeded schedules: several holders, pauses, crashes, lost acknowledgements and late
-//! writes. Every ID is checked. `any_clocks` and `lost_writes` each add the faults that one of the two guards is for.
+//! writes. Every ID is checked. `any_clocks` and `lost_writes` each add the faults that one of the two guards is for,
+//! and `keepers` adds the keeper's own decisions of when to renew.
 //!
 //! A schedule runs on one thread. Other steps run *inside* a holder's store calls, which is how it gets paused there.
 
 mod any_clocks;
 mod faulty_store;
 mod forgetful;
+mod keepers;
 mod lost_writes;
 mod rare;
 
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use faulty_store::{FaultyStore, Server};
 
 use super::Lease;
+use super::schedule::Schedule;
 use crate::{Clock, Generator, GeneratorBuilder, Id, Layout, ManualClock};
 
 const SCHEDULES: u64 = 10_000;
@@ -24,14 +28,21 @@ struct Host {
     time: ManualClock,
     /// Every call to the store fails.
     is_cut_off: bool,
+    /// Neither its keeper nor its program runs.
+    is_frozen: bool,
     process: Option<Process>,
 }
 
 struct Process {
     ids: Generator,
-    /// Absent while the keeper is in a store call.
-    lease: Option<Lease>,
+    /// Absent while it is in a store call.
+    keeper: Option<Keeper>,
     last_id: Option<Id>,
+}
+
+struct Keeper {
+    lease: Lease,
+    schedule: Schedule,
 }
 
 /// What the schedules got round to, so that a test can't pass by doing nothing.
@@ -77,21 +88,26 @@ fn pick<T: Copy>(choices: &[T]) -> T {
 
 /// Runs every schedule, each in the world that `create` makes from its seed.
 fn simulate(create: fn() -> World, steps: usize, step: fn()) -> Tally {
-    for seed in 0..SCHEDULES {
+    simulate_some(SCHEDULES, create, step, || (0..steps).for_each(|_| step()))
+}
+
+/// `play` runs one whole schedule. `step` is what the rest of the world does while a keeper is paused in a store call.
+fn simulate_some(schedules: u64, create: fn() -> World, step: fn(), play: impl Fn()) -> Tally {
+    for seed in 0..schedules {
         // The engine's own random choices come from this generator too.
         fastrand::seed(seed);
         let new = create();
         world(|world| *world = World { seed, step: Some(step), tally: std::mem::take(&mut world.tally), ..new });
-        (0..steps).for_each(|_| step());
+        play();
     }
     let tally = world(|world| std::mem::take(&mut world.tally));
-    println!("{SCHEDULES} schedules: {tally:?}");
+    println!("{schedules} schedules: {tally:?}");
     tally
 }
 
 impl Host {
     fn at(unix_millis: u64) -> Self {
-        Self { time: ManualClock::new(unix_millis), is_cut_off: false, process: None }
+        Self { time: ManualClock::new(unix_millis), is_cut_off: false, is_frozen: false, process: None }
     }
 }
 
@@ -107,23 +123,34 @@ fn builder(host: usize, lease_millis: u64, borrow_millis: u64) -> GeneratorBuild
 
 fn start(host: usize, builder: GeneratorBuilder) {
     let (ids, lease) = builder.assemble().unwrap();
-    world(|world| world.hosts[host].process = Some(Process { ids, lease, last_id: None }));
-    as_keeper(host, |lease| lease.claim_first().is_ok());
+    let keeper = lease.map(|lease| Keeper { lease, schedule: Schedule::new() });
+    world(|world| world.hosts[host].process = Some(Process { ids, keeper, last_id: None }));
+    as_keeper(host, |keeper| keeper.lease.claim_first().is_ok());
 }
 
+/// Renews, whether or not that is due.
 fn keep(host: usize) {
-    as_keeper(host, |lease| {
-        let node = lease.word.node();
-        if lease.keep().is_ok() && node.is_some_and(|node| lease.word.node() != Some(node)) {
-            world(|world| world.tally.switches += 1);
-        }
+    counting_switches(host, |keeper| drop(keeper.lease.keep()));
+}
+
+/// Renews if the keeper's schedule says so.
+fn take_turn(host: usize) {
+    counting_switches(host, |keeper| keeper.schedule.take_turn(&mut keeper.lease, false, &Mutex::default()));
+}
+
+fn counting_switches(host: usize, action: impl FnOnce(&mut Keeper)) {
+    as_keeper(host, |keeper| {
+        let before = keeper.lease.word.node();
+        action(keeper);
+        let has_switched = before.zip(keeper.lease.word.node()).is_some_and(|(before, after)| before != after);
+        world(|world| world.tally.switches += u64::from(has_switched));
         true
     });
 }
 
 fn close(host: usize) {
-    as_keeper(host, |lease| {
-        let _ = lease.release();
+    as_keeper(host, |keeper| {
+        let _ = keeper.lease.release();
         false
     });
 }
@@ -133,12 +160,12 @@ fn crash(host: usize) {
 }
 
 /// Runs `action` unless the keeper is busy. The process ends if it returns false.
-fn as_keeper(host: usize, action: impl FnOnce(&mut Lease) -> bool) {
-    let Some(mut lease) = world(|world| world.hosts[host].process.as_mut()?.lease.take()) else { return };
-    let lives = action(&mut lease);
+fn as_keeper(host: usize, action: impl FnOnce(&mut Keeper) -> bool) {
+    let Some(mut keeper) = world(|world| world.hosts[host].process.as_mut()?.keeper.take()) else { return };
+    let lives = action(&mut keeper);
     world(|world| {
         let process = &mut world.hosts[host].process;
-        *process = process.take().filter(|_| lives).map(|process| Process { lease: Some(lease), ..process });
+        *process = process.take().filter(|_| lives).map(|process| Process { keeper: Some(keeper), ..process });
     });
 }
 

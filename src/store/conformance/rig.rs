@@ -58,7 +58,7 @@ pub(super) fn race<T: Send>(
 
 /// A deadline that leaves room for an overloaded machine.
 pub(super) fn soon() -> Instant {
-    Instant::now() + Duration::from_secs(60)
+    crate::sys::real::deadline_in(Duration::from_secs(60))
 }
 
 /// Fails unless `found` is `wanted`. `what` names the step in the message.
