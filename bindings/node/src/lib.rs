@@ -23,7 +23,7 @@ pub struct Core(Arc<Handle>);
 impl Core {
     #[napi(constructor)]
     pub fn new(settings: String) -> Result<Self> {
-        Handle::start(&settings).map(Self).map_err(thrown)
+        start_handle(&settings).map(Self)
     }
 
     /// Returns a function that makes IDs. A method would be slower: each call would have to look up the Rust value
@@ -61,12 +61,17 @@ impl Core {
 /// Builds a generator from these settings on one of Node's background threads, for `Generator.start`.
 pub struct Start(String);
 
+fn start_handle(settings: &str) -> Result<Arc<Handle>> {
+    let command_line = Vec::from_iter(std::env::args_os().flat_map(|word| word.into_encoded_bytes()));
+    Handle::start(settings, &command_line).map_err(thrown)
+}
+
 impl Task for Start {
     type Output = Arc<Handle>;
     type JsValue = Core;
 
     fn compute(&mut self) -> Result<Arc<Handle>> {
-        Handle::start(&self.0).map_err(thrown)
+        start_handle(&self.0)
     }
 
     fn resolve(&mut self, _: Env, handle: Arc<Handle>) -> Result<Core> {

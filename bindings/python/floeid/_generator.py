@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -99,7 +100,8 @@ class Generator(_native.Core):
             after=None if after is None else decimal(after),
             spread=spread,
         )
-        return super().__new__(cls, settings)
+        # A child that `multiprocessing` spawns is given its parent's `sys.argv`, though its real command line differs.
+        return super().__new__(cls, settings, ascii(sys.argv))
 
     def decode(self, id: int | str) -> Decoded:
         """Takes an ID apart, as `floeid.decode` does with this generator's layout.

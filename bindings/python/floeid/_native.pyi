@@ -1,7 +1,7 @@
 from typing_extensions import Self
 
 class Core:
-    def __new__(cls, settings: str) -> Self: ...
+    def __new__(cls, settings: str, command_line: str) -> Self: ...
     def next_id(self) -> int:
         """A new ID, larger than any that this generator has returned before.
 

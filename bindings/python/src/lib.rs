@@ -18,8 +18,8 @@ struct Core {
 #[pymethods]
 impl Core {
     #[new]
-    fn new(py: Python<'_>, settings: &str) -> PyResult<Self> {
-        without_gil(py, || Handle::start(settings)).map(|handle| Self { handle: Some(handle) })
+    fn new(py: Python<'_>, settings: &str, command_line: &str) -> PyResult<Self> {
+        without_gil(py, || Handle::start(settings, command_line.as_bytes())).map(|handle| Self { handle: Some(handle) })
     }
 
     /// A new ID, larger than any that this generator has returned before.

@@ -63,6 +63,25 @@ def test_a_fixed_node_is_refused_in_a_forked_child(run):
     assert done.returncode == 1 and "floeid.FixedNodeSharedError" in done.stderr and "a store" in done.stderr
 
 
+@pytest.mark.parametrize(("method", "node"), [("spawn", 5), ("forkserver", 6)])
+def test_a_fixed_node_is_refused_in_a_child_that_starts_afresh(method, node, run):
+    source = f"""
+        import multiprocessing, floeid
+
+        def draw(node):
+            print(floeid.decode(floeid.Generator(node=node).next_id()).node)
+
+        if __name__ == "__main__":
+            ids = floeid.Generator(node={node})
+            for node in [{node}, {node + 10}]:
+                child = multiprocessing.get_context("{method}").Process(target=draw, args=[node])
+                child.start()
+                child.join()
+    """
+    done = run(source)
+    assert f"already has node {node}" in done.stderr and done.stdout.split() == [str(node + 10)]
+
+
 def test_a_child_leaves_its_parents_lease_alone_and_stays_in_its_folder(run, tmp_path):
     source = """
         import logging, os, sys, floeid

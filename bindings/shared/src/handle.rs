@@ -34,11 +34,13 @@ pub struct Handle {
 impl Handle {
     /// Builds the generator from its settings, and blocks while that claims a node.
     ///
+    /// `command_line` is the program's as its language sees it, by which other copies of the program are recognised.
+    ///
     /// # Errors
     ///
     /// A setting is refused, the clock is outside the layout's lifetime, no node can be claimed, another copy of the
     /// program has the fixed node, or the OS refuses a resource.
-    pub fn start(settings_json: &str) -> Result<Arc<Self>, Failure> {
+    pub fn start(settings_json: &str, command_line: &[u8]) -> Result<Arc<Self>, Failure> {
         let settings = Settings::from_json(settings_json)?;
         let handle = Arc::new(Self {
             layout: settings.layout()?,
@@ -49,7 +51,7 @@ impl Handle {
             sole_use: PerProcess::new(),
         });
         if let Some(node) = handle.settings.node {
-            *handle.sole_use.lock() = Some(siblings::keep_off(&handle.layout, node)?);
+            *handle.sole_use.lock() = Some(siblings::keep_off(&handle.layout, node, command_line)?);
         }
         handle.generator()?;
         Ok(handle)
