@@ -12,7 +12,9 @@ use tracing_subscriber::registry::{LookupSpan, Registry};
 
 /// Each line has a time, a level and a module, as suits a log that is kept.
 pub fn start_for_a_server(level: LevelFilter) {
-    tracing_subscriber::registry().with(lines()).with(level).init();
+    // When a line of `.pgpass` is malformed, sqlx logs the whole line, with its password.
+    let filter = Targets::new().with_default(level).with_target("sqlx_postgres::options::pgpass", LevelFilter::OFF);
+    tracing_subscriber::registry().with(lines()).with(filter).init();
 }
 
 /// Lines look like the command's own messages. The database drivers' events are left out, because the command's error

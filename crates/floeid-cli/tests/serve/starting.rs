@@ -76,3 +76,21 @@ fn waiting_for_a_locked_table_takes_two_connections_at_most() {
     drop(lock);
     server.await_status("/v1/ids", 200);
 }
+
+#[test]
+fn a_malformed_line_of_pgpass_stays_out_of_the_log() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let Some(url) = Server::Postgres.url().map(|url| fresh_database(&url)) else { return };
+    let mut url = url::Url::parse(&url).unwrap();
+    let password = url.password().unwrap().to_owned();
+    url.set_password(None).unwrap();
+    let home = Home::new();
+    std::fs::write(home.path("pgpass"), format!("*:*:a-secret\n*:*:*:*:{password}\n")).unwrap();
+    std::fs::set_permissions(home.path("pgpass"), std::fs::Permissions::from_mode(0o600)).unwrap();
+
+    let mut command = home.floeid(&["serve", "--listen", "127.0.0.1:0", "--store", url.as_str()]);
+    let server = home.start(command.env("PGPASSFILE", home.path("pgpass")));
+    server.get("/v1/ids").ids();
+    assert!(!server.log().contains("a-secret"), "{}", server.log());
+}
