@@ -1,4 +1,4 @@
-# `floeid serve`, leasing its nodes from the cluster that it runs in. docs/fleet.md has the steps.
+# `floeid serve`, leasing its nodes from the cluster that it runs in. docs/kubernetes.md has the steps.
 apiVersion: v1
 kind: ServiceAccount
 metadata:

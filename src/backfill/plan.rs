@@ -11,7 +11,7 @@ use crate::clock::millis;
 use crate::date::Utc;
 use crate::id::Id;
 use crate::layout::Layout;
-use crate::lease::{MAX_SKEW_MILLIS, Past};
+use crate::lease::{BackfillNeeds, MAX_SKEW_MILLIS};
 use crate::store::{Service, Store};
 use crate::sys::{self, fork};
 
@@ -145,14 +145,14 @@ impl BackfillPlan {
         };
         self.check_after(oldest)?;
         let busiest = self.tally.highest();
-        let past = Past {
+        let needs = BackfillNeeds {
             service,
             layout: self.layout,
             nodes: self.nodes.clone(),
             millis: self.layout.start_of(oldest)..=self.layout.end_of(newest),
             node_count: u64::from(busiest).div_ceil(1 << self.layout.sequence_bits()),
         };
-        let nodes = past.take(Box::new(store)).map_err(BackfillError::store)?;
+        let nodes = needs.take(Box::new(store)).map_err(BackfillError::store)?;
         Ok(Backfill::new(self.layout, nodes, oldest..=newest, busiest, self.spreads))
     }
 

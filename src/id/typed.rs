@@ -57,9 +57,8 @@ pub struct TypedId<T> {
 
 impl<T> TypedId<T> {
     /// Labels an ID. Users have `into`, and `from_u64` for constants.
-    #[doc(hidden)]
     #[inline]
-    pub const fn from_id(id: Id) -> Self {
+    pub(super) const fn from_id(id: Id) -> Self {
         Self { id, label: PhantomData }
     }
 

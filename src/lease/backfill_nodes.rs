@@ -27,7 +27,7 @@ const SLOWEST_CLOCK_MILLIS: u64 = MAX_SKEW_MILLIS + 1000;
 const LONGEST_WAIT_MILLIS: u64 = 100_000;
 
 /// The nodes that a backfill needs, and the stretch of the past in which they must have no IDs.
-pub(crate) struct Past<'a> {
+pub(crate) struct BackfillNeeds<'a> {
     pub service: &'a Service,
     pub layout: Layout,
     /// The generators' range. It isn't empty, and lies within the layout.
@@ -37,7 +37,7 @@ pub(crate) struct Past<'a> {
     pub node_count: u64,
 }
 
-impl Past<'_> {
+impl BackfillNeeds<'_> {
     /// Returns the nodes, lowest first. After an error, any that were already written stay unused.
     pub fn take(&self, store: Box<dyn Store>) -> Result<Vec<u64>, StoreError> {
         let mut store = Calls::new(store, CALL);

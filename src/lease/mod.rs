@@ -45,7 +45,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use backfill_nodes::Past;
+pub(crate) use backfill_nodes::BackfillNeeds;
 use calls::Calls;
 use caution::Look;
 use claim::Claim;

@@ -9,7 +9,7 @@ use floeid::{Encoding, Id, TypedId};
 struct Order(#[allow(dead_code)] Rc<()>);
 type OrderId = TypedId<Order>;
 
-const FIRST: OrderId = OrderId::from_id(Id::from_u64(393_826_547_217_232_108));
+const FIRST: OrderId = OrderId::from_u64(393_826_547_217_232_108);
 
 #[test]
 fn the_label_costs_nothing_and_asks_nothing_of_its_type() {

@@ -36,8 +36,10 @@ impl Running {
         (1..1000).find(attempts_at).unwrap() * 100
     }
 
-    fn advice(&self) -> Advice {
-        lock(&self.shared).room.advise(crate::sys::uptime())
+    /// Whether `Status` would show an error, and what a call that found the lease expired would be told.
+    fn error_and_advice(&self) -> (bool, Advice) {
+        let mut shared = lock(&self.shared);
+        (shared.last_error.is_some(), shared.room.advise(crate::sys::uptime()))
     }
 }
 
@@ -57,9 +59,9 @@ fn after_a_failure_the_store_gets_a_pause_unless_a_call_is_waiting() {
     let mut keeper = Running::start();
     keeper.store.faults().writes = vec![Write::Fails; 2];
     assert_eq!([keeper.next_attempt(), keeper.next_attempt()], [3000, 1000]);
-    assert_eq!((lock(&keeper.shared).last_error.is_some(), keeper.advice()), (true, Advice::Fail));
+    assert_eq!(keeper.error_and_advice(), (true, Advice::Fail));
     assert!(keeper.turn(true));
-    assert_eq!((lock(&keeper.shared).last_error.is_some(), keeper.advice()), (false, Advice::WakeKeeperAndWait));
+    assert_eq!(keeper.error_and_advice(), (false, Advice::WakeKeeperAndWait));
     assert_eq!(keeper.next_attempt(), 3000);
 }
 

@@ -49,7 +49,7 @@ fn the_node_is_free_only_above_its_record_a_floor_and_lost_leases() {
 
     store.restart();
     claim(store.builder().nodes(8..=9)).unwrap();
-    let period_end = T + 13_000;
+    let period_end = T + 12_000;
     assert_eq!((free_from(4), now()), (period_end + 1, period_end + 1));
 }
 

@@ -1,7 +1,5 @@
 //! The checks of records, the layout and the clock.
 
-use std::time::SystemTime;
-
 use super::Check;
 use super::rig::{Outcome, Rig, expect, race, soon};
 use crate::clock::millis;
@@ -115,7 +113,7 @@ fn the_clock_is_in_millis(Rig { open, service }: &Rig) -> Outcome {
     let mut store = open();
     let clocks = [store.checkup(service, soon())?.clock_millis(), store.clock_millis(service, soon())?];
     expect("asking twice whether it has a clock", clocks[0].is_some(), clocks[1].is_some())?;
-    let now = millis(SystemTime::UNIX_EPOCH.elapsed()?);
+    let now = millis(crate::sys::wall());
     match clocks.into_iter().flatten().find(|clock| clock.abs_diff(now) > 60_000) {
         Some(clock) => Err(format!("it reads {clock}, and this host's reads {now}").into()),
         None => Ok(()),
