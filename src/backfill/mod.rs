@@ -3,7 +3,7 @@
 //! The caller goes through the rows twice:
 //!
 //! 1. The first pass, in `plan`, finds the rows' span of time, and how many rows the busiest tick has.
-//! 2. `lease::unused` then takes enough nodes for that tick, from among the nodes that were never used.
+//! 2. `lease::backfill_nodes` then takes enough nodes for that tick, from among the nodes that were never used.
 //! 3. The second pass, in this file, numbers the rows of each tick and turns each number into an ID. It needs no store.
 //!
 //! A *place* is the position of an ID among all the IDs that one tick has on the backfill's nodes, in rising order.

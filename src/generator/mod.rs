@@ -84,7 +84,8 @@ impl Generator {
     /// These clear by themselves, and [`Error::retry_after`] says when to call again:
     ///
     /// - [`Error::LeaseExpired`]: the lease has ended, and the store hasn't granted another.
-    /// - [`Error::ClockMovedBackwards`]: the clock is behind the last ID by more than the tolerance.
+    /// - [`Error::ClockMovedBackwards`]: the clock is behind the last ID by more than the tolerance and what may be
+    ///   borrowed.
     /// - [`Error::SequenceExhausted`]: the wait for a tick with room reached its limit. On a manual clock nothing waits,
     ///   so there any full tick gives this.
     ///
@@ -118,7 +119,8 @@ impl Generator {
     ///
     /// # Errors
     ///
-    /// As for [`Generator::next_id`], except that a full tick or an expired lease is an error at once.
+    /// As for [`Generator::next_id`], except that a full tick or an expired lease is an error at once. Only on a
+    /// [manual clock](crate::ManualClock#leases) does it first try to renew the lease.
     #[inline]
     pub fn try_next_id(&self) -> Result<Id, Error> {
         Ok(self.try_take(1)?.run.first.into())

@@ -13,9 +13,9 @@ use super::candidates::{LONGEST_CAUTION_MILLIS, halves, is_crowded};
 use super::journal::Journal;
 use super::node_set::NodeSet;
 use super::note::Floor;
-use super::one_off::{CALL, MAX_ATTEMPTS, View, keeps_changing};
+use super::one_off::{CALL, MAX_ATTEMPTS, View, keeps_changing, pin_after_waiting};
 use super::skew::{MAX_SKEW_MILLIS, SkewGuard, StoreTime};
-use super::{DEFAULT_LEASE, fresh_token, pin};
+use super::{DEFAULT_LEASE, fresh_token};
 use crate::date::Utc;
 use crate::layout::Layout;
 use crate::store::{Record, Service, Store, StoreError, StoreErrorKind};
@@ -41,29 +41,24 @@ impl BackfillNeeds<'_> {
     /// Returns the nodes, lowest first. After an error, any that were already written stay unused.
     pub fn take(&self, store: Box<dyn Store>) -> Result<Vec<u64>, StoreError> {
         let mut store = Calls::new(store, CALL);
-        // If this store must be refused, that happens here, before anything is written to it.
-        self.view(&mut store)?;
-
         let mut waited_for = None;
         for _ in 0..MAX_ATTEMPTS {
-            // This comes before the view, because a service's first write changes the incarnation of a SQL store.
-            pin::check(&mut store, self.service, &self.layout)?;
-            let before = self.view(&mut store)?;
-
             // After a wait the view is out of date, so we start again.
-            if self.wait(&before, before.doubt_left_after(waited_for.as_ref()))? {
-                waited_for = Some(before);
+            let view = self.view(&mut store)?;
+            if self.wait(&view, view.doubt_left_after(waited_for.as_ref()))? {
+                waited_for = Some(view);
                 continue;
             }
+            let Some(earlier) = pin_after_waiting(&mut store, self.service, &self.layout, &view)? else { continue };
 
             let records = store.list(self.service)?;
-            let nodes = self.write_records(&mut store, &records, &before)?;
+            let nodes = self.write_records(&mut store, &records, &earlier)?;
 
-            // The connection may have moved to a new primary meanwhile, which lacks these writes or earlier ones. Or a
+            // The connection may have moved to a new primary meanwhile, which lacks these writes or older ones. Or a
             // generator may have set a floor on one of the nodes.
-            let after = self.view(&mut store)?;
-            let is_under_a_floor = |node| self.floors(&after).any(|floor| floor.nodes.contains(node));
-            if after.has_kept_writes_since(&before) && !nodes.iter().any(is_under_a_floor) {
+            let view = self.view(&mut store)?;
+            let is_under_a_floor = |node| self.floors(&view).any(|floor| floor.nodes.contains(node));
+            if view.has_kept_writes_since(&earlier) && !nodes.iter().any(is_under_a_floor) {
                 return Ok(nodes);
             }
         }

@@ -2,7 +2,8 @@
 //!
 //! Ordinary claims keep to the lower half of the range. So if the store loses a claim, that claim was for a node in the
 //! lower half. The nodes of the upper half are *spares*. During a period of caution a claimant can take one at once,
-//! because no lost claim can have it. At other times they are taken only when the lower half is full.
+//! because no lost claim has it. At other times spares are taken only when the lower half is full, so that reasoning
+//! fails if the lower half is nearly full. Claimants then wait.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;

@@ -1,6 +1,6 @@
 //! Noticing that the store may have lost writes.
 //!
-//! Before each write, a generator takes a *look* at the store: it reads the store's clock, its incarnation and the
+//! Before each claim and renewal, a generator takes a *look* at the store: it reads the store's clock, its incarnation and the
 //! service's note. If the incarnation isn't the one in the note, the store has restarted or failed over since.
 //!
 //! A lost write can have leased its node for one lease length at most. So whoever notices a loss writes a time into the
@@ -144,8 +144,8 @@ impl Lease {
         if !checkup.keeps_notes() || stored == Some(note) {
             return Ok(true);
         }
-        // A program is waiting for this claim. If a new service's note would say nothing that others don't assume anyway,
-        // it is left to the first renewal.
+        // A program is waiting for this claim. If a new service's note would only say that leases last no longer than
+        // the default, which is what the others assume without one, it is left to the first renewal.
         let is_assumed_anyway = checkup.incarnation().is_none() && note.has_only_a_lease_within(millis(DEFAULT_LEASE));
         if occasion == Occasion::Claim && stored.is_none() && is_assumed_anyway {
             return Ok(true);
@@ -234,8 +234,9 @@ pub(super) fn doubt_ends_at(checkup: &Checkup, service: &Service, store_now: u64
     }
     let lease = known.as_ref().map_or(millis(DEFAULT_LEASE), |note| note.lease.millis);
     let note = known.unwrap_or_default();
-    let new_period_end = store_now.saturating_add(lease).saturating_add(margin(&note));
-    Ok(note.caution_until.max(Some(new_period_end)))
+    let shortest = if checkup.is_forgetful() { HURRIED_RETURN_MILLIS } else { 0 };
+    let period = lease.saturating_add(margin(&note)).max(shortest);
+    Ok(note.caution_until.max(Some(store_now.saturating_add(period))))
 }
 
 pub(super) fn note_in(checkup: &Checkup, service: &Service) -> Result<Option<Note>, StoreError> {

@@ -61,7 +61,7 @@ impl Lease {
     fn take(&mut self, node: u64, old: Option<Record>, kind: ClaimKind, look: &Look) -> Result<Written, StoreError> {
         // Find the floor. Three kinds of generator may have issued IDs on this node: its earlier holders, a fleet that
         // didn't use the store, and a holder whose claim the store has lost. A claim during a period of caution leaves
-        // the third out. It can't wait for that floor, and has picked a node that no lost claim should have.
+        // the third out. It doesn't wait for that floor, and relies on its choice of node instead.
         let by_holders = old.as_ref().map(Record::reserved_until_millis);
         let by_outsiders = self.note.as_ref().and_then(|note| note.floor_of(node));
         let by_lost_claims = self.caution_until().filter(|_| kind == ClaimKind::Ordinary);

@@ -90,7 +90,7 @@ pub(crate) struct Lease {
     journal: Journal,
     /// `None` before the first claim, and between losing one node and claiming the next.
     held: Option<Held>,
-    /// The token of our last write, if that wasn't confirmed. The store may have made that write, or may yet make it.
+    /// The token of the last write that the store neither confirmed nor refused. It may have made it, or may yet.
     in_doubt: Option<u64>,
     /// The highest `reserved_until` that the store has confirmed to us, on any node.
     ceiling_millis: u64,

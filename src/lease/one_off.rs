@@ -1,7 +1,7 @@
 //! What is common to callers that write records once and hold no lease: reservations and backfills.
 //!
 //! They can't move to a spare later, as a holder does, and they don't write the note. So they wait until no period of
-//! caution is running, and can then check that the store has lost nothing while they wrote.
+//! caution is running, and afterwards check that the store has lost nothing while they wrote.
 
 use std::time::Duration;
 
@@ -10,8 +10,10 @@ use super::candidates::LONGEST_CAUTION_MILLIS;
 use super::caution::{doubt_ends_at, note_in};
 use super::journal::Journal;
 use super::note::Note;
+use super::pin;
 use crate::clock::millis;
 use crate::date::Utc;
+use crate::layout::Layout;
 use crate::store::{Checkup, Service, StoreError, StoreErrorKind};
 use crate::sys;
 
@@ -51,7 +53,7 @@ impl View {
     /// A loss that no generator has written into the note looks new in every view, so it must count only once.
     pub fn doubt_left_after(&self, waited_for: Option<&Self>) -> Option<u64> {
         let is_waited_out = waited_for.is_some_and(|earlier| self.has_kept_writes_since(earlier));
-        self.doubt_until.filter(|_| !is_waited_out)
+        self.doubt_until.filter(|&until| !is_waited_out && until >= self.store_now)
     }
 }
 
@@ -64,9 +66,7 @@ pub(super) fn wait_out_caution(store: &mut Calls<impl StorePointer>, service: &S
     for _ in 0..MAX_ATTEMPTS {
         let view = View::take(store, service)?;
         let now = view.store_now;
-        let Some(until) = view.doubt_left_after(waited_for.as_ref()).filter(|&until| until >= now) else {
-            return Ok(view);
-        };
+        let Some(until) = view.doubt_left_after(waited_for.as_ref()) else { return Ok(view) };
         let doubt = format!(
             "the store may have lost writes of service `{service}`, so its nodes can't be trusted until {}",
             Utc(until)
@@ -81,6 +81,22 @@ pub(super) fn wait_out_caution(store: &mut Calls<impl StorePointer>, service: &S
         waited_for = Some(view);
     }
     Err(keeps_changing(service))
+}
+
+/// Pins the layout once any caution has been waited out, and returns the view that later writes are checked against.
+/// `None` if there is new doubt to wait for.
+///
+/// It must not come before the wait. After a wipe, a wrong layout could then be pinned before the holders had put theirs
+/// back. And it needs a new view, because a service's first write changes the incarnation of a SQL store.
+pub(super) fn pin_after_waiting(
+    store: &mut Calls,
+    service: &Service,
+    layout: &Layout,
+    waited_for: &View,
+) -> Result<Option<View>, StoreError> {
+    pin::check(store, service, layout)?;
+    let view = View::take(store, service)?;
+    Ok(view.doubt_left_after(Some(waited_for)).is_none().then_some(view))
 }
 
 pub(super) fn keeps_changing(service: &Service) -> StoreError {

@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use super::calls::Calls;
 use super::candidates::nodes_where;
+use super::fresh_token;
 use super::node_set::NodeSet;
-use super::one_off::{BothClocks, CALL, View, wait_out_caution};
+use super::one_off::{BothClocks, CALL, View, pin_after_waiting, wait_out_caution};
 use super::reservation::next_version;
-use super::{fresh_token, pin};
 use crate::layout::Layout;
 use crate::store::{Record, Service, Store, StoreError, StoreErrorKind, reservation};
 
@@ -44,21 +44,21 @@ pub fn reserve_own_node(
     }
     let mut store = Calls::new(store, CALL);
     for _ in 0..MAX_ATTEMPTS {
-        // This comes before the first view, because a service's first write changes the incarnation of a SQL store.
-        pin::check(&mut store, service, layout)?;
-        let before = wait_out_caution(&mut store, service)?;
+        let waited_for = wait_out_caution(&mut store, service)?;
+        let Some(earlier) = pin_after_waiting(&mut store, service, layout, &waited_for)? else { continue };
         let Some(record) = find_or_reserve(&mut store, service, &nodes, purpose, may_reuse)? else { continue };
 
         // As with a claim, the write counts only if the store has lost nothing meanwhile.
-        let after = View::take(&mut store, service)?;
-        if !after.has_kept_writes_since(&before) {
+        let view = View::take(&mut store, service)?;
+        if !view.has_kept_writes_since(&earlier) {
             continue;
         }
 
-        // The floor is a claim's too: the node's old record, any floor that `after` set, and any lease that was lost.
+        // The floor is found as for a claim. A loss that no generator has written into the note always seems to end one
+        // period from now, but we have waited it out, so its leases have ended by the present time.
         let by_holders = reservation::floor_before(&record);
-        let by_outsiders = after.note.floor_of(record.node()).unwrap_or(0);
-        let by_lost_claims = after.note.caution_until.unwrap_or(0);
+        let by_outsiders = view.note.floor_of(record.node()).unwrap_or(0);
+        let by_lost_claims = view.doubt_until.map_or(0, |until| until.min(view.store_now));
         let floor = by_holders.max(by_outsiders).max(by_lost_claims);
         let first_tick = layout.tick_at(floor).map_or(0, |tick| tick.saturating_add(1));
         return Ok(OwnNode { node: record.node(), free_from_millis: layout.start_of(first_tick) });

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::calls::{Calls, StorePointer};
-use super::one_off::{BothClocks, CALL, wait_out_caution};
+use super::one_off::{BothClocks, CALL, MAX_ATTEMPTS, View, keeps_changing, wait_out_caution};
 use super::skew::MAX_SKEW_MILLIS;
 use super::{BIGINT, fresh_token};
 use crate::date::Utc;
@@ -41,7 +41,7 @@ const MAX_WAIT_MILLIS: u64 = 2000;
 ///
 /// [`StoreErrorKind::InvalidInput`] for an empty range, one of over 4,096 nodes, or a purpose that is blank or too long.
 /// [`StoreErrorKind::NodeInUse`] if a node is leased, or reserved for something else, or if that wait would be over 75 s.
-/// Otherwise the store's own error.
+/// [`StoreErrorKind::Unavailable`] if the store keeps restarting meanwhile. Otherwise the store's own error.
 pub fn reserve_nodes(
     store: &mut (impl Store + ?Sized),
     service: &Service,
@@ -57,7 +57,23 @@ pub fn reserve_nodes(
     }
     let purpose = reservation::check_purpose(purpose)?;
     let store = &mut Calls::new(store, CALL);
-    wait_out_caution(store, service)?;
+    for _ in 0..MAX_ATTEMPTS {
+        let earlier = wait_out_caution(store, service)?;
+        write_reservations(store, service, nodes.clone(), purpose)?;
+        // A failover among those writes may have lost the first of them. Another round writes what is missing.
+        if View::take(store, service)?.has_kept_writes_since(&earlier) {
+            return Ok(());
+        }
+    }
+    Err(keeps_changing(service))
+}
+
+fn write_reservations(
+    store: &mut Calls<impl StorePointer>,
+    service: &Service,
+    nodes: RangeInclusive<u64>,
+    purpose: &str,
+) -> Result<(), StoreError> {
     let mut records = list(store, service, &nodes)?;
     let now = BothClocks::read(store, service)?.earlier;
     let is_done = |record: &Record| record.reserved_for().as_deref() == Some(purpose);

@@ -1,5 +1,6 @@
 //! Refuses to write leases while this host's clock looks wrong. Otherwise a clock that is years ahead would keep a node
-//! out of use for years. No ID's uniqueness depends on this check.
+//! out of use for years. A generator's uniqueness doesn't depend on this check. A backfill's does if the store loses its
+//! record.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;

@@ -46,7 +46,7 @@ impl Lease {
         let node = old.node();
         let token = fresh_token();
 
-        // The record may have lost renewals in an earlier period of caution, and all of those ended with that period. A
+        // The store may once have lost renewals of this record. All of those had expired by `caution_until`. A
         // later claim of this spare takes its floor from the record alone, so the record must cover them.
         let until = old.reserved_until_millis().max(self.caution_until().unwrap_or(0));
 

@@ -10,7 +10,7 @@ use crate::store::{Record, StoreError, StoreErrorKind};
 pub(super) const MAX_WRITES: usize = 3;
 
 pub(super) enum Written {
-    /// Confirmed, and the store has had no loss since the write was decided on.
+    /// Confirmed. If an incarnation was given, the store has shown no loss since the write was decided on.
     Yes(Record),
     /// Not written, as the store has this instead of what was expected.
     No(Option<Record>),

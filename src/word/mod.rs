@@ -1,8 +1,8 @@
 //! The algorithm: one atomic word that holds the last ID issued, and the compare-and-swap (CAS) loops that advance it.
 //!
 //! Every ID comes from a CAS that raises the word, so no two calls get the same one and a later call gets a larger
-//! one. That needs no memory ordering at all. The orderings below keep a call from judging one value by a stale view
-//! of another; each names the loom model that fails without it. Nothing here waits, locks or allocates.
+//! one. On one node, that needs no memory ordering at all. The orderings below keep a call from judging one value by a
+//! stale view of another; each names the loom model that fails without it, or says why none can. Nothing here waits, locks or allocates.
 //!
 //! A call tries three paths in turn, each of which handles more cases than the one before and costs more:
 //!
@@ -116,7 +116,7 @@ impl Word {
                 return Err(hint);
             }
 
-            // Load the word. Relaxed: if the value is stale, the CAS fails.
+            // Load the word. Relaxed: the CAS succeeds only if the word has this value by then.
             let word = self.last.load(Relaxed);
 
             // Work out the IDs that follow it. A tick that is full has none, and a sealed word always looks full.
@@ -138,8 +138,8 @@ impl Word {
     #[inline(always)]
     pub fn short_path(&self, want: u64, hint: Hint) -> Option<Taken> {
         loop {
-            // Load the word. Relaxed: if the value is stale the CAS fails, and this path reports no error that a stale
-            // value could cause.
+            // Load the word. Relaxed: the CAS succeeds only if the word has this value by then, and this path reports no
+            // error that a stale value could cause.
             let word = self.last.load(Relaxed);
 
             // Read the wall clock.
@@ -212,7 +212,8 @@ impl Word {
     #[inline]
     fn ceiling_if_ours(&self) -> Option<u64> {
         // Acquire, with the Release in `raise_ceiling`: a call that sees a new node's ceiling also sees that the old
-        // node's word was sealed, so its CAS on that word fails. No model shows it, for the reason given in `fast_path`.
+        // node's word was sealed, so its CAS on that word fails. Otherwise it could issue on the old node up to the new
+        // ceiling, in ticks that belong to that node's next holder. No model shows it, for the reason given in `fast_path`.
         self.is_ours().then(|| self.ceiling.load(Acquire))
     }
 
@@ -290,7 +291,8 @@ impl Word {
         self.rules.decide(word, reading.now, ceiling, 1).map(drop)
     }
 
-    /// The word's tick. Relaxed, like the two functions below: no ID rests on their answers.
+    /// The word's tick. Relaxed, like the two functions below. Their answers only inform, except that `open_fixed` acts
+    /// on `node`, under a lock that orders it after the seal.
     pub fn tick(&self) -> u64 {
         self.rules.tick(self.last.load(Relaxed))
     }

@@ -67,7 +67,8 @@ impl Rules {
     #[inline]
     pub fn decide_simple_case(&self, word: u64, unix_millis: u64, ceiling: u64, want: u64) -> Option<Run> {
         let running = unix_millis.checked_sub(self.epoch_millis)?.checked_div(self.unit_millis)?;
-        // The seal isn't masked out. It makes a sealed word's tick larger than any real one, so neither case applies.
+        // The seal isn't masked out. It puts a sealed word's tick beyond the layout's last, which rules out the first case.
+        // The second finds a sealed word full.
         let tick = word >> self.time_shift;
         if running > tick && running <= ceiling.min(self.last_tick) {
             Some(self.start_of_tick(running, word, want))

@@ -77,6 +77,15 @@ fn a_node_in_use_is_not_reserved_and_nor_is_any_other() {
 }
 
 #[test]
+fn a_reservation_that_is_lost_in_a_failover_is_written_again() {
+    let store = Scripted::server();
+    node(store.builder()).unwrap();
+    store.faults().writes = vec![Write::LostInAFailover];
+    store.reserve(8..=9, "a fleet").unwrap();
+    assert!((8..=9).all(|node| store.record(node).is_some_and(|record| record.is_reserved())));
+}
+
+#[test]
 fn what_cannot_be_reserved_is_refused() {
     let store = Scripted::new();
     #[expect(clippy::reversed_empty_ranges)]

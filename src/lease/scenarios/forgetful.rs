@@ -86,3 +86,13 @@ fn a_short_lease_waits_for_holders_to_reconnect_and_a_long_one_is_refused() {
     assert_eq!(node(store.builder().lease(secs(61))), Err(StoreErrorKind::InvalidInput));
     assert_eq!((node(store.builder().lease(Duration::from_millis(200))), slept().as_secs()), (Ok(0), 4));
 }
+
+#[test]
+fn a_reservation_waits_for_holders_to_reconnect_too() {
+    let store = forgetful();
+    claim(store.builder().lease(Duration::from_millis(200))).unwrap();
+    store.restart();
+    slept();
+    crate::reserve_nodes(&mut store.clone(), &Service::default(), 9..=9, "a fleet").unwrap();
+    assert_eq!(slept().as_secs(), 4);
+}

@@ -51,6 +51,10 @@ fn the_node_is_free_only_above_its_record_a_floor_and_lost_leases() {
     claim(store.builder().nodes(8..=9)).unwrap();
     let period_end = T + 12_000;
     assert_eq!((free_from(4), now()), (period_end + 1, period_end + 1));
+
+    // No generator notices this one.
+    store.restart();
+    assert_eq!(free_from(5), period_end + 12_003);
 }
 
 #[test]
@@ -70,4 +74,20 @@ fn a_write_that_is_lost_in_a_restore_that_only_a_holder_sees_does_not_count() {
     store.faults().writes.push(Write::LostAndNoticed);
     let own = reserve(&store, 0..=1023, false).unwrap();
     assert!(store.record(own.node).is_some_and(|record| record.is_reserved()));
+}
+
+/// The holders would be refused when they put their own layout back.
+#[test]
+fn no_layout_is_pinned_during_a_period_of_caution() {
+    let store = Scripted::server();
+    claim(store.builder().lease(secs(3600))).unwrap();
+    let note = store.faults().notes.pop().unwrap();
+    store.fail_over_to(&MemoryStore::default());
+    store.0.clone().replace_note(&Service::default(), None, &note, Instant::now()).unwrap();
+
+    assert_eq!(reserve(&store, 0..=1023, false), Err(StoreErrorKind::NodeInUse));
+    let mut plan = crate::BackfillPlan::with_nodes(Layout::DEFAULT, 0..=1023).unwrap();
+    plan.add(T - 60_000).unwrap();
+    assert!(plan.claim(store.clone(), &Service::default()).is_err());
+    assert_eq!(store.0.clone().pinned_layout(&Service::default(), Instant::now()), Ok(None));
 }
