@@ -101,10 +101,10 @@ fn a_dump_and_a_restore() {
 fn over_4096_rows_in_a_millisecond() {
     let Some(mut server) = PrivateServer::of_kind(Server::Postgres, "postgres-with-clock") else { return };
     let database = Database::on(server.url(), &[]);
-    // No machine draws that fast, so the clock is slowed to a millisecond in each tenth of a second.
-    server.order("clock +0 x0.01");
-    execute(&database.url, &insert(20_000));
-    database.assert_no_repeat_in_at_least(20_000);
+    // No machine draws that fast, so the clock is slowed to a millisecond in each second. Even a busy one fills that.
+    server.order("clock +0 x0.001");
+    execute(&database.url, &insert(13_000));
+    database.assert_no_repeat_in_at_least(13_000);
     let busiest = "SELECT max(count) FROM (SELECT count(*) FROM ids GROUP BY floeid_time(id)) ticks";
     assert_eq!((select_number(&database.url, busiest), steps_back(&database)), (4096, 0));
 }
