@@ -15,6 +15,11 @@ macro_rules! event {
         tracing::$level!(target: "floeid::lease", service = %$journal.service, $($name = %$value,)* $message);
         #[cfg(not(feature = "tracing"))]
         let _ = (&$journal.service, $message, $(&$value,)*);
+        #[cfg(test)]
+        recorder::add(|| {
+            let fields: &[String] = &[$(format!(" {}={}", stringify!($name), $value)),*];
+            format!("{}: {}{}", stringify!($level), $message, fields.concat())
+        });
     }};
 }
 
@@ -151,5 +156,22 @@ impl Journal {
         let is_news = !std::mem::replace(&mut self.told.lease_lost, true);
         self.counters.lost_leases.fetch_add(is_news.into(), Relaxed);
         is_news
+    }
+}
+
+/// Lets a unit test read the events of its own thread.
+#[cfg(test)]
+pub(super) mod recorder {
+    use std::cell::RefCell;
+
+    thread_local!(static EVENTS: RefCell<Option<Vec<String>>> = const { RefCell::new(None) });
+
+    /// The events since the last call. Nothing is recorded before the first.
+    pub fn take() -> Vec<String> {
+        EVENTS.replace(Some(Vec::new())).unwrap_or_default()
+    }
+
+    pub(super) fn add(event: impl FnOnce() -> String) {
+        EVENTS.with_borrow_mut(|events| events.as_mut().map(|events| events.push(event())));
     }
 }

@@ -233,6 +233,50 @@ mod tests {
         assert_eq!([declare(10, 3 * HOUR + 62), declare(10, 3 * HOUR + 63)], [(60, false), (10, true)]);
     }
 
+    fn declared(lease: u64, lead: u64, now: u64) -> Note {
+        let mut note = Note::default();
+        note.declare(lease, lead, now);
+        note
+    }
+
+    #[test]
+    fn a_loss_confirms_the_peaks_that_are_set_and_overdue() {
+        for (now, confirmed_at) in [(HOUR + 5, 5), (HOUR + 6, HOUR + 6)] {
+            let mut note = declared(10, 0, 5);
+            note.keep_peaks(now);
+            assert_eq!(note, declared(10, 0, confirmed_at));
+        }
+    }
+
+    #[test]
+    fn an_earlier_peak_is_recalled_if_it_is_higher_and_not_due_to_fall() {
+        for (earlier, now, recalled) in [(60, 2 * HOUR + 60, 60), (60, 2 * HOUR + 61, 10), (5, 1, 10)] {
+            let mut note = declared(10, 0, 0);
+            note.recall(&declared(earlier, 0, 0), now);
+            assert_eq!(note.lease.millis, recalled);
+        }
+    }
+
+    #[test]
+    fn a_note_only_confirms_another_if_their_values_are_the_same() {
+        let only_confirms = |lease, lead| declared(lease, lead, 9).only_confirms(&declared(10, 1000, 0));
+        assert_eq!([only_confirms(10, 1000), only_confirms(11, 1000), only_confirms(10, 2000)], [true, false, false]);
+    }
+
+    #[test]
+    fn sixteen_floors_stay_apart_and_one_that_is_covered_is_dropped() {
+        let mut note = Note::default();
+        let mut raise = |nodes, millis| {
+            note.raise_floor(&Floor { nodes, millis });
+            (note.floors.len(), note.floor_of(0), note.floor_of(1))
+        };
+        let sixteenth = (0..16).map(|node| raise(node..=node, 10 + node)).last();
+        assert_eq!(sixteenth, Some((16, Some(10), Some(11))));
+        assert_eq!(raise(0..=0, 9), (16, Some(10), Some(11)));
+        assert_eq!(raise(0..=0, 30), (16, Some(30), Some(11)));
+        assert_eq!(raise(99..=99, 1), (16, Some(30), Some(12)));
+    }
+
     #[test]
     fn no_floor_is_ever_lost_and_the_note_stays_small() {
         let (mut rng, mut note, mut raised) = (fastrand::Rng::with_seed(1), Note::default(), Vec::new());

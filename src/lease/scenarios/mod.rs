@@ -1,6 +1,8 @@
 //! Single scenarios of claiming, renewing and releasing, stepped by hand on the scripted machine.
 
 mod backfills;
+mod edges;
+mod events;
 mod floors;
 mod forgetful;
 mod keepers;

@@ -93,7 +93,9 @@ fn simulate(create: fn() -> World, steps: usize, step: fn()) -> Tally {
 
 /// `play` runs one whole schedule. `step` is what the rest of the world does while a keeper is paused in a store call.
 fn simulate_some(schedules: u64, create: fn() -> World, step: fn(), play: impl Fn()) -> Tally {
-    for seed in 0..schedules {
+    // Every seed is run in any case. Starting at one that failed gets to the failure at once.
+    let first = std::env::var("FLOEID_FIRST_SEED").map_or(0, |seed| seed.parse().unwrap());
+    for seed in (first..schedules).chain(0..first) {
         // The engine's own random choices come from this generator too.
         fastrand::seed(seed);
         let new = create();

@@ -1,0 +1,143 @@
+//! The exact limits of the rules, and cases that need two things to go wrong at once.
+
+use super::*;
+use crate::BackfillPlan;
+
+fn reserve(store: &Scripted, node: u64) -> Result<(), StoreErrorKind> {
+    crate::reserve_nodes(&mut store.clone(), &Service::default(), node..=node, "a fleet").map_err(|error| error.kind())
+}
+
+/// One try, with no waiting.
+fn claim_now(builder: GeneratorBuilder) -> Result<u64, String> {
+    let (ids, lease) = builder.assemble().unwrap();
+    lease.unwrap().keep().map_err(|error| error.to_string())?;
+    Ok(ids.status().node().unwrap())
+}
+
+fn put_note(store: &Scripted, change: impl FnOnce(&mut Note)) {
+    let (mut memory, service) = (store.0.clone(), Service::default());
+    let stored = memory.checkup(&service, Instant::now()).unwrap().note().map(str::to_owned);
+    let mut note = stored.as_deref().map_or_else(Note::default, |text| text.parse().unwrap());
+    change(&mut note);
+    assert_eq!(memory.replace_note(&service, stored.as_deref(), &note.to_string(), Instant::now()), Ok(true));
+}
+
+#[test]
+fn reservations_and_backfills_wait_75_s_for_a_period_of_caution_and_no_longer() {
+    for (period, waits) in [(75_000, true), (75_001, false), (90_000, false)] {
+        let under_caution = || {
+            let store = Scripted::new();
+            put_note(&store, |note| note.caution_until = Some(T + period));
+            store
+        };
+        assert_eq!(reserve(&under_caution(), 0).is_ok(), waits);
+        let store = under_caution();
+        let mut plan = BackfillPlan::with_nodes(Layout::DEFAULT, 0..=9).unwrap();
+        plan.add(T - 1000).unwrap();
+        assert_eq!(plan.claim(store, &Service::default()).is_ok(), waits);
+    }
+}
+
+#[test]
+fn reserving_and_giving_back_go_by_the_safer_of_the_two_clocks() {
+    let store = Scripted::new();
+    store.put(0, 7, T - 1000, true);
+    store.faults().clock = Some(T - 1000);
+    assert_eq!(reserve(&store, 0), Err(StoreErrorKind::NodeInUse));
+
+    store.faults().clock = Some(T + 5000);
+    reserve(&store, 0).unwrap();
+    crate::unreserve_nodes(&mut store.clone(), &Service::default(), 0..=0, None).unwrap();
+    assert_eq!(store.until(0), T + 15_000);
+}
+
+#[test]
+fn a_floor_is_in_the_way_only_on_its_own_nodes_and_until_its_tick_is_over() {
+    let store = Scripted::new();
+    let highest_id = Layout::DEFAULT.compose(T + 1000, 0, 0).unwrap();
+    claim(store.builder().nodes(4..=5).after(highest_id)).unwrap();
+    for node in [3, 6] {
+        store.put(node, 7, T + 60_000, true);
+        assert!(claim_now(store.builder().nodes(node..=node)).unwrap_err().contains("the earliest is reserved"));
+    }
+    script::pass(secs(1));
+    assert!(claim_now(store.builder().nodes(5..=5)).unwrap_err().contains("started after an ID"));
+    script::pass(Duration::from_millis(1));
+    assert_eq!(claim_now(store.builder().nodes(5..=5)), Ok(5));
+}
+
+#[test]
+fn with_every_node_in_use_a_period_of_caution_is_neither_blamed_nor_waited_for() {
+    let store = Scripted::new();
+    put_note(&store, |note| note.caution_until = Some(T + 30_000));
+    store.put(0, 7, T + 3_600_000, true);
+    let error = claim(store.builder().nodes(0..=0)).err().unwrap().to_string();
+    assert!(error.contains("the earliest is reserved") && slept().is_zero(), "{error}");
+}
+
+#[test]
+fn a_range_is_crowded_when_less_than_half_of_its_lower_half_is_free() {
+    for (in_use, takes_a_spare) in [(8, true), (9, false)] {
+        let store = Scripted::new();
+        put_note(&store, |note| note.caution_until = Some(T + 30_000));
+        (0..in_use).for_each(|node| store.put(node, 7, T + 5000, true));
+        assert_eq!(claim_now(store.builder().nodes(0..=31)).is_ok(), takes_a_spare);
+    }
+}
+
+#[test]
+fn a_period_of_caution_runs_until_it_is_over_by_both_clocks() {
+    for (store_clock, until, is_running) in [(T - 1, T - 1, true), (T + 1, T, true), (T, T - 1, false)] {
+        let store = Scripted::new();
+        store.faults().clock = Some(store_clock);
+        put_note(&store, |note| note.caution_until = Some(until));
+        assert_eq!(claim_now(store.builder()).unwrap() >= 512, is_running);
+    }
+}
+
+#[test]
+fn a_note_with_an_absurd_lease_still_gives_an_end_that_can_be_stored() {
+    let store = Scripted::new();
+    let (_, mut lease) = claim(store.builder()).unwrap();
+    store.0.restore(&MemoryStore::default());
+    put_note(&store, |note| note.declare(u64::MAX >> 1, 0, T));
+    lease.keep().unwrap();
+    let written: Note = store.faults().notes.last().unwrap().parse().unwrap();
+    assert!(written.caution_until > Some((u64::MAX >> 1) - 2000));
+}
+
+#[test]
+fn a_claim_needs_its_write_of_the_note_and_so_does_a_renewal_that_has_news() {
+    let store = Scripted::server();
+    claim(store.builder()).unwrap();
+    store.faults().is_note_locked = true;
+    script::pass(secs(3601));
+    assert!(claim_now(store.builder()).unwrap_err().contains("is busy"));
+
+    store.faults().is_note_locked = false;
+    let (_, mut lease) = claim(store.builder()).unwrap();
+    store.faults().is_note_locked = true;
+    store.faults().clock = Some(now() - 5000);
+    assert!(lease.keep().unwrap_err().to_string().contains("is busy"));
+}
+
+/// A holder remembers the note from before the wipe, with its incarnation and an old period's end.
+#[test]
+fn a_holders_first_note_after_a_wipe_hides_nothing_either() {
+    let store = Scripted::server();
+    store.faults().is_forgetful = true;
+    let (_, mut holder) = claim(store.builder()).unwrap();
+    store.0.restore(&MemoryStore::default());
+    store.faults().notes.clear();
+    holder.keep().unwrap();
+    let first: Note = store.faults().notes[0].parse().unwrap();
+    assert_eq!((first.incarnation, first.caution_until), (None, None));
+}
+
+#[test]
+fn a_claimant_that_loses_the_last_node_lists_again_before_it_gives_up() {
+    let store = Scripted::new();
+    store.faults().writes = vec![Write::Busy];
+    assert!(claim_now(store.builder().nodes(0..=0)).is_err());
+    assert_eq!(store.faults().calls, 6, "the layout, then a listing and a look on either side of the write");
+}
