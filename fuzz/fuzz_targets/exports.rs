@@ -135,7 +135,8 @@ fn check_any_bytes(bytes: &[u8], chunk_size: usize, choices: &mut Choices) {
     let args = InputArgs { encoding, column: chosen, find };
 
     let mut decoded = Vec::new();
-    without_utf16(bytes).unwrap().read_to_end(&mut decoded).unwrap();
+    // With a buffer of under four bytes, which `read_to_end` can give it, the decoder cuts a last character short.
+    io::copy(&mut io::BufReader::new(without_utf16(bytes).unwrap()), &mut io::Cursor::new(&mut decoded)).unwrap();
 
     let reported = read_ids(bytes, &args, is_typed);
     assert_eq!(reported, read_ids(InChunks { bytes, size: chunk_size }, &args, is_typed));

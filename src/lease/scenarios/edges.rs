@@ -141,3 +141,77 @@ fn a_claimant_that_loses_the_last_node_lists_again_before_it_gives_up() {
     assert!(claim_now(store.builder().nodes(0..=0)).is_err());
     assert_eq!(store.faults().calls, 6, "the layout, then a listing and a look on either side of the write");
 }
+
+#[test]
+fn a_successor_whose_record_does_not_cover_our_ticks_never_saw_ours() {
+    for (until, store_losses) in [(T + 9999, 1), (T + 10_000, 0), (T + 10_001, 0)] {
+        let store = Scripted::new();
+        let (_, mut lease) = claim(store.builder()).unwrap();
+        store.put(0, 7, until, true);
+        lease.keep().unwrap();
+        assert_eq!(counts(&lease), [store_losses, 1]);
+    }
+}
+
+/// A copy of this process has released the node, which is no sign of a loss.
+#[test]
+fn a_later_record_with_our_token_may_end_earlier() {
+    let store = Scripted::new();
+    let (_, mut lease) = claim(store.builder()).unwrap();
+    store.put(0, store.record(0).unwrap().token(), T, false);
+    lease.keep().unwrap();
+    assert_eq!(counts(&lease), [0, 1]);
+}
+
+#[test]
+fn a_release_after_a_loss_replaces_our_own_older_record_and_not_a_newcomers() {
+    for has_a_newcomer in [false, true] {
+        let store = Scripted::new();
+        let (_, mut lease) = claim(store.builder()).unwrap();
+        let backup = store.0.backup();
+        lease.keep().unwrap();
+        store.0.restore(&backup);
+        if has_a_newcomer {
+            store.put(0, 7, T + 20_000, true);
+        }
+        lease.release().unwrap();
+        assert_eq!(store.record(0).unwrap().holder().is_some(), has_a_newcomer);
+    }
+}
+
+#[test]
+fn two_operators_can_make_the_same_reservation_at_once_but_not_different_ones() {
+    for (rivals_purpose, outcome) in [("a fleet", Ok(())), ("another fleet", Err(StoreErrorKind::NodeInUse))] {
+        let store = Scripted::new();
+        store.faults().writes = vec![Write::BeatenByAReservation(rivals_purpose)];
+        assert_eq!(reserve(&store, 0), outcome);
+    }
+}
+
+#[test]
+fn the_highest_node_can_be_reserved_and_each_write_raises_the_version_by_one() {
+    let (store, node) = (Scripted::new(), u64::MAX >> 1);
+    store.put(node, 7, 0, false);
+    reserve(&store, node).unwrap();
+    assert_eq!(store.record(node).unwrap().version(), 2);
+}
+
+#[test]
+fn the_pinned_layout_is_that_of_the_first_claim() {
+    let store = Scripted::new();
+    let pinned = || crate::pinned_layout(&mut store.0.clone(), &Service::default(), Instant::now());
+    assert_eq!(pinned(), Ok(None));
+    claim(store.builder().layout(Layout::TWITTER)).unwrap();
+    assert_eq!(pinned(), Ok(Some(Layout::TWITTER)));
+}
+
+#[test]
+fn an_unanswered_write_that_is_seen_and_then_gone_is_a_loss() {
+    let store = Scripted::new();
+    let (_, mut lease) = claim(store.builder()).unwrap();
+    let backup = store.0.backup();
+    *store.faults() =
+        Faults { writes: vec![Write::AfterARestore, Write::AcknowledgementLost], backup, ..Faults::default() };
+    lease.keep().unwrap();
+    assert_eq!(counts(&lease), [1, 0]);
+}

@@ -37,6 +37,10 @@ enum Write {
     LostInAFailover,
     /// It is acknowledged and lost with no change of incarnation, and a holder starts a period of caution.
     LostAndNoticed,
+    /// Just before it, the store goes back to `Faults::backup`.
+    AfterARestore,
+    /// Just before it, another operator reserves the node for this purpose.
+    BeatenByAReservation(&'static str),
 }
 
 #[derive(Default)]
@@ -51,6 +55,7 @@ struct Faults {
     /// A node whose holder renews before every listing.
     renewing: Option<u64>,
     is_note_locked: bool,
+    backup: MemoryStore,
     /// How long the answer to a checkup takes to be read.
     answer_delay: Duration,
     /// Every note that was offered, oldest first.
@@ -157,6 +162,15 @@ impl Store for Scripted {
             Some(Write::LostInAFailover) => {
                 self.restart();
                 Ok(true)
+            }
+            Some(Write::BeatenByAReservation(purpose)) => {
+                let rivals = crate::store::reservation::record(new.node(), 1, 7, purpose, 0);
+                self.0.compare_and_set(service, old, &rivals, deadline)?;
+                self.0.compare_and_set(service, old, new, deadline)
+            }
+            Some(Write::AfterARestore) => {
+                self.0.restore(&self.faults().backup);
+                self.0.compare_and_set(service, old, new, deadline)
             }
             Some(Write::LostAndNoticed) => {
                 let stored = self.0.checkup(service, deadline)?.note().unwrap().to_owned();
