@@ -66,9 +66,10 @@ impl Lease {
                 return Err(outcome.err().unwrap_or_else(|| busy(node)));
             }
 
-            // A later version with our token is an unanswered write of ours. If we have no such write, it was made by a
-            // copy of this process, such as one resumed from a snapshot, and the node is now that copy's.
-            let is_ours = |found: &Record| in_doubt && found.token() == token && found.version() > new.version();
+            // A later version with our token is an unanswered write of ours, and the same version means that the store has
+            // dropped such a write again. If we have no write in doubt, a later version was made by a copy of this
+            // process, such as one resumed from a snapshot, and the node is now that copy's.
+            let is_ours = |found: &Record| in_doubt && found.token() == token && found.version() >= new.version();
             if !found.as_ref().is_some_and(is_ours) {
                 return outcome.map(|_| Written::No(found));
             }

@@ -20,11 +20,13 @@ struct Link<S> {
     store: S,
     state: Arc<AtomicU8>,
     writes: Arc<AtomicUsize>,
+    /// A clock on which each write takes a millisecond.
+    slows: Option<ManualClock>,
 }
 
 impl<S> Link<S> {
     fn to(store: S) -> Self {
-        Self { store, state: Arc::default(), writes: Arc::default() }
+        Self { store, state: Arc::default(), writes: Arc::default(), slows: None }
     }
 
     fn set(&self, state: u8) {
@@ -53,6 +55,7 @@ impl<S: Store> Store for Link<S> {
         deadline: Instant,
     ) -> Result<bool, StoreError> {
         self.writes.fetch_add(1, SeqCst);
+        self.slows.iter().for_each(|time| time.advance(ms(1)));
         match eventually(|| Some(self.state.load(SeqCst)).filter(|&state| state != HANGS)) {
             UP => self.store.compare_and_set(service, old, new, deadline),
             DOWN => Err(StoreError::new(StoreErrorKind::Unavailable, "the link is down")),
@@ -256,6 +259,27 @@ fn a_store_that_hangs_does_not_hang_a_manual_clock() {
     assert_eq!(link.writes.load(SeqCst), 2);
     link.set(UP);
     eventually(|| ids.next_id().ok());
+}
+
+/// The keeper's thread then moves the clock, and must not wait for a turn of its own.
+#[test]
+fn a_store_may_move_the_manual_clock() {
+    let (mut link, time) = (Link::to(MemoryStore::default()), ManualClock::new(T));
+    link.slows = Some(time.clone());
+    let ids = on(&link, &time).build().unwrap();
+    time.advance(ms(60_000));
+    assert_eq!(ids.status().lease_left(), Some(ms(10_000)));
+}
+
+#[test]
+fn no_call_waits_for_a_store_that_is_known_to_be_down() {
+    let link = Link::to(MemoryStore::default());
+    let ids = Generator::builder().store(link.clone()).lease(ms(100)).build().unwrap();
+    link.set(DOWN);
+    eventually(|| ids.try_next_id().err().filter(|_| ids.status().last_store_error().is_some()));
+    // If each call waited its second, these would take over an hour.
+    let start = Instant::now();
+    assert!((0..4000).all(|_| ids.next_id() == Err(Error::LeaseExpired) && start.elapsed().as_secs() < 20));
 }
 
 #[test]

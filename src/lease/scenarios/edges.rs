@@ -205,13 +205,15 @@ fn the_pinned_layout_is_that_of_the_first_claim() {
     assert_eq!(pinned(), Ok(Some(Layout::TWITTER)));
 }
 
+/// The store never confirmed that write, so it was free to drop it.
 #[test]
-fn an_unanswered_write_that_is_seen_and_then_gone_is_a_loss() {
+fn an_unanswered_write_that_is_seen_and_then_gone_costs_no_lease() {
     let store = Scripted::new();
     let (_, mut lease) = claim(store.builder()).unwrap();
     let backup = store.0.backup();
     *store.faults() =
         Faults { writes: vec![Write::AfterARestore, Write::AcknowledgementLost], backup, ..Faults::default() };
+    script::pass(secs(4));
     lease.keep().unwrap();
-    assert_eq!(counts(&lease), [1, 0]);
+    assert_eq!((counts(&lease), store.until(0)), ([0, 0], T + 14_000));
 }
