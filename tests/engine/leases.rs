@@ -272,6 +272,18 @@ fn a_store_may_move_the_manual_clock() {
 }
 
 #[test]
+fn a_call_waits_a_while_for_a_renewal_that_is_under_way() {
+    let link = Link::to(MemoryStore::default());
+    let ids = Generator::builder().store(link.clone()).lease(ms(100)).build().unwrap();
+    link.set(HANGS);
+    let writes = link.writes.load(SeqCst);
+    eventually(|| ids.try_next_id().err().filter(|_| link.writes.load(SeqCst) > writes));
+    let start = Instant::now();
+    assert_eq!((ids.next_id(), start.elapsed() >= ms(100)), (Err(Error::LeaseExpired), true));
+    link.set(UP);
+}
+
+#[test]
 fn no_call_waits_for_a_store_that_is_known_to_be_down() {
     let link = Link::to(MemoryStore::default());
     let ids = Generator::builder().store(link.clone()).lease(ms(100)).build().unwrap();
