@@ -95,7 +95,7 @@ pub(crate) fn machine_id() -> MachineId {
     std::thread::current().id()
 }
 
-/// Counts, as loom needs each execution to repeat exactly.
+/// Not random at all, because loom needs each execution to repeat exactly.
 pub(crate) fn random() -> u64 {
     loom::lazy_static! {
         static ref DRAWN: std::sync::atomic::AtomicU64 = 1.into();
@@ -121,7 +121,7 @@ pub(crate) fn sleep(time: Duration) {
     model::WALL_MILLIS.fetch_add(time.as_millis() as u64, Relaxed);
 }
 
-/// A lost CAS means that another thread got on, so the loop ends without a yield.
+/// loom wants a yield in any loop that could spin for ever. This one can't: each lost CAS is another thread's progress.
 pub(crate) fn back_off() {}
 
 /// Counts the OS clock's milliseconds.

@@ -114,7 +114,7 @@ fn a_new_node_brings_no_false_step_back() {
         let (ids, mut lease) = leased(&store);
         (0..4).for_each(|node| reserve_for_another(&store, node, T + 5 * LEASE));
         reserve_for_another(&store, 1, T + LEASE + 20);
-        // Sealed before the clock moves, so that the seal's own ordering is no help.
+        // The word is sealed before the clock moves. Otherwise the seal's Release would hide a missing one in `open`.
         lease.keep().unwrap_err();
         let caller = spawn(&ids, try_once);
         model::set_clock(T + LEASE + 50);

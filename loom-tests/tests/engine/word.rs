@@ -43,7 +43,7 @@ fn three_threads_get_unique_ids() {
 fn a_call_that_starts_later_gets_a_larger_id() {
     check_with(Some(3), || {
         let ids = fixed(builder().layout(layout_with(2)));
-        // Not a loom type, so it tells the order in real time and orders no memory.
+        // This isn't a loom type. So it shows which call came first, without adding an ordering that could hide a bug.
         let returned = std::rc::Rc::new(std::cell::Cell::new(None));
         let call = move |ids: &Generator| {
             let before = returned.get();

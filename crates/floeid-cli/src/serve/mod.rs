@@ -1,4 +1,4 @@
-//! `floeid serve`: the HTTP service. This file starts and stops it.
+//! `floeid serve`: the HTTP server. This file starts and stops it.
 //!
 //! A request passes from `connections` to `routes`. From there it goes to `issuing` if it asks for IDs, and otherwise
 //! to one of axum's handlers. All of them share one [`App`].
