@@ -192,8 +192,16 @@ pub fn is_float(text: &str) -> bool {
 
 /// The start of the text, for a message. It is escaped, so that control codes in the input can't reach the terminal.
 pub fn quote(text: &str) -> String {
-    match text.char_indices().nth(QUOTED_CHARS) {
-        Some((end, _)) => format!("{:?}...", &text[..end]),
+    let too_long_at = text.char_indices().nth(QUOTED_CHARS).map(|(end, _)| end);
+    match too_long_at.into_iter().chain(start_of_a_login(text)).min() {
+        Some(end) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),
     }
+}
+
+/// If the text has a URL that may hold a password, the place just after its `://`.
+fn start_of_a_login(text: &str) -> Option<usize> {
+    let start = text.find("://")? + "://".len();
+    let rest = &text[start..];
+    (rest.contains('@') || rest.to_ascii_lowercase().contains("password=")).then_some(start)
 }

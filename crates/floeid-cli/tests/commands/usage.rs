@@ -107,7 +107,13 @@ fn a_password_is_never_printed() {
         let outcome = sandbox.run(&line.replace("URL", url));
         assert!(outcome.status == Some(2) && !format!("{outcome:?}").contains("hunter2"), "{line}: {outcome:?}");
     }
-    for line in ["audit URL", "backfill URL --column 1"] {
+    for line in [
+        "audit URL",
+        "backfill URL --column 1",
+        "decode URL",
+        "decode pg://u:hunter2@db",
+        "decode pg://?password=hunter2",
+    ] {
         let outcome = sandbox.run(&line.replace("URL", url));
         assert!(outcome.status == Some(1) && !format!("{outcome:?}").contains("hunter2"), "{line}: {outcome:?}");
     }
