@@ -1,17 +1,13 @@
 //! A stored record: any text either fails to parse or prints back as itself, and no damage reads as another record.
 #![no_main]
 
+mod checksum;
+
+use checksum::with_checksum;
 use floeid::store::{Holder, Record};
 use libfuzzer_sys::fuzz_target;
 
 type Fields<'a> = ([u64; 4], Option<(&'a str, &'a str, u32)>);
-
-/// The format's checksum, so that the fuzzer gets past it to the fields.
-fn with_checksum(line: &str) -> String {
-    let hash =
-        line.bytes().fold(0xcbf29ce484222325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100000001b3));
-    format!("{line} check={hash:016x}")
-}
 
 fuzz_target!(|input: (Fields, usize, u8, &str)| {
     let (([node, version, token, until], holder), place, byte, text) = input;

@@ -2,9 +2,12 @@
 //! or works with it, and whatever it writes back, the next generator can read.
 #![no_main]
 
+mod checksum;
+
 use std::fmt::Write;
 use std::time::Instant;
 
+use checksum::with_checksum;
 use floeid::store::{Holder, MemoryStore, Record, Service, StoreErrorKind};
 use floeid::{Clock, Generator, ManualClock, Store};
 use libfuzzer_sys::fuzz_target;
@@ -12,12 +15,6 @@ use libfuzzer_sys::fuzz_target;
 const NOW: u64 = 1_800_000_000_000;
 /// The `reserved_until` of a reserved node.
 const FOR_EVER: u64 = 253_402_300_799_999;
-
-fn with_checksum(line: &str) -> String {
-    let hash =
-        line.bytes().fold(0xcbf29ce484222325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100000001b3));
-    format!("{line} check={hash:016x}")
-}
 
 /// Random text seldom makes a field, so these are added to it.
 fn field(kind: u8, [a, b, c]: [u64; 3]) -> String {

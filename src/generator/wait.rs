@@ -90,11 +90,11 @@ impl Waiter {
         let now = sys::uptime();
 
         // If a new tick has come and other calls filled it first, the clock is running. So the wait starts again.
-        let is_new_tick = self.full_tick.is_none_or(|full| full.tick != tick);
-        if is_new_tick {
-            self.full_tick = None;
-        }
-        let full = *self.full_tick.get_or_insert_with(|| FullTick::new(word, tick, now, retry_after));
+        let full = match self.full_tick {
+            Some(full) if full.tick == tick => full,
+            _ => FullTick::new(word, tick, now, retry_after),
+        };
+        self.full_tick = Some(full);
         let starved_at = *self.starved_at.get_or_insert(full.give_up_at + STARVATION);
         let is_time_up = now >= full.give_up_at.min(starved_at);
 

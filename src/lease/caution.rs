@@ -227,16 +227,15 @@ impl Lease {
 /// For a caller that doesn't write the note: the end of the latest period of caution, which may be long past.
 ///
 /// If the store has changed and no generator has noticed yet, it is the end of the period that one would start now.
-pub(super) fn doubt_ends_at(checkup: &Checkup, service: &Service, store_now: u64) -> Result<Option<u64>, StoreError> {
-    let known = note_in(checkup, service)?;
-    if !is_another_incarnation(checkup, known.as_ref()) {
-        return Ok(known.and_then(|note| note.caution_until));
+pub(super) fn doubt_ends_at(checkup: &Checkup, known: Option<&Note>, store_now: u64) -> Option<u64> {
+    let noted_end = known.and_then(|note| note.caution_until);
+    if !is_another_incarnation(checkup, known) {
+        return noted_end;
     }
-    let lease = known.as_ref().map_or(millis(DEFAULT_LEASE), |note| note.lease.millis);
-    let note = known.unwrap_or_default();
+    let lease = known.map_or(millis(DEFAULT_LEASE), |note| note.lease.millis);
     let shortest = if checkup.is_forgetful() { HURRIED_RETURN_MILLIS } else { 0 };
-    let period = lease.saturating_add(margin(&note)).max(shortest);
-    Ok(note.caution_until.max(Some(store_now.saturating_add(period))))
+    let period = lease.saturating_add(known.map_or(MARGIN_MILLIS, margin)).max(shortest);
+    noted_end.max(Some(store_now.saturating_add(period)))
 }
 
 pub(super) fn note_in(checkup: &Checkup, service: &Service) -> Result<Option<Note>, StoreError> {

@@ -61,6 +61,7 @@ pub(crate) use skew::MAX_SKEW_MILLIS;
 use skew::SkewGuard;
 
 use crate::clock::millis;
+use crate::layout::Layout;
 use crate::store::{Holder, Record, Service, Store, StoreError};
 use crate::sys;
 use crate::word::Word;
@@ -168,11 +169,14 @@ impl Lease {
         look.now >= self.tick_after(time)
     }
 
-    /// The Unix millisecond at which the first tick after `time` starts.
     fn tick_after(&self, time: u64) -> u64 {
-        let layout = &self.word.rules.layout;
-        layout.start_of(layout.tick_at(time).map_or(0, |tick| tick.saturating_add(1)))
+        tick_after(&self.word.rules.layout, time)
     }
+}
+
+/// The Unix millisecond at which the first tick after `time` starts.
+fn tick_after(layout: &Layout, time: u64) -> u64 {
+    layout.start_of(layout.tick_at(time).map_or(0, |tick| tick.saturating_add(1)))
 }
 
 /// Each claim draws a token and writes it into the record. That is how a holder knows its own record from a successor's.

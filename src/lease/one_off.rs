@@ -37,9 +37,9 @@ impl View {
     pub fn take(store: &mut Calls<impl StorePointer>, service: &Service) -> Result<Self, StoreError> {
         let checkup = store.checkup(service)?;
         let store_now = checkup.clock_millis().unwrap_or_else(|| millis(sys::wall()));
-        let note = note_in(&checkup, service)?.unwrap_or_default();
-        let doubt_until = doubt_ends_at(&checkup, service, store_now)?;
-        Ok(Self { checkup, note, store_now, doubt_until })
+        let note = note_in(&checkup, service)?;
+        let doubt_until = doubt_ends_at(&checkup, note.as_ref(), store_now);
+        Ok(Self { checkup, note: note.unwrap_or_default(), store_now, doubt_until })
     }
 
     /// A loss shows as another incarnation, or as a period of caution that a generator has started.

@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use super::calls::Calls;
 use super::candidates::nodes_where;
-use super::fresh_token;
 use super::node_set::NodeSet;
 use super::one_off::{BothClocks, CALL, View, pin_after_waiting, wait_out_caution};
 use super::reservation::next_version;
+use super::{fresh_token, tick_after};
 use crate::layout::Layout;
 use crate::store::{Record, Service, Store, StoreError, StoreErrorKind, reservation};
 
@@ -60,8 +60,7 @@ pub fn reserve_own_node(
         let by_outsiders = view.note.floor_of(record.node()).unwrap_or(0);
         let by_lost_claims = view.doubt_until.map_or(0, |until| until.min(view.store_now));
         let floor = by_holders.max(by_outsiders).max(by_lost_claims);
-        let first_tick = layout.tick_at(floor).map_or(0, |tick| tick.saturating_add(1));
-        return Ok(OwnNode { node: record.node(), free_from_millis: layout.start_of(first_tick) });
+        return Ok(OwnNode { node: record.node(), free_from_millis: tick_after(layout, floor) });
     }
     Err(none_free(service))
 }
