@@ -91,8 +91,9 @@ impl Failure {
             _ if refusal.is_unique_violation() => (DuplicateKey, Unavailable, COMPARE_TABLE),
             "42P01" | "mysql 1146" => (MissingTable, Unavailable, CHECK_STATE),
             "sqlite 1" if fault.starts_with("no such table") => (MissingTable, Unavailable, CHECK_STATE),
-            // A wait for a lock timed out, or the statement lost a deadlock or another conflict.
-            "55P03" | "40001" | "40P01" | "mysql 1205" | "mysql 1213" | "sqlite 5" | "sqlite 6" => {
+            // A wait for a lock timed out, or the statement lost a deadlock or another conflict. MariaDB reports a lost
+            // deadlock as 1467 if the lock was that of an AUTO_INCREMENT column.
+            "55P03" | "40001" | "40P01" | "mysql 1205" | "mysql 1213" | "mysql 1467" | "sqlite 5" | "sqlite 6" => {
                 (Busy, Unavailable, locked.as_str())
             }
 
