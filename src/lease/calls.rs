@@ -31,6 +31,10 @@ impl<P: StorePointer> Calls<P> {
         self.call(|store, deadline| store.pin_layout(service, layout, deadline))
     }
 
+    pub fn pinned_layout(&mut self, service: &Service) -> Result<Option<String>, StoreError> {
+        self.call(|store, deadline| store.pinned_layout(service, deadline))
+    }
+
     pub fn list(&mut self, service: &Service) -> Result<Vec<Record>, StoreError> {
         self.call(|store, deadline| store.list(service, deadline))
     }

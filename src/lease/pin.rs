@@ -3,7 +3,7 @@
 
 use std::time::Instant;
 
-use super::calls::Calls;
+use super::calls::{Calls, StorePointer};
 use crate::layout::Layout;
 use crate::store::{Service, Store, StoreError, StoreErrorKind, envelope};
 
@@ -35,6 +35,11 @@ pub fn pinned_layout(
     deadline: Instant,
 ) -> Result<Option<Layout>, StoreError> {
     store.pinned_layout(service, deadline)?.map(|stored| parse(&stored, service)).transpose()
+}
+
+/// [`pinned_layout`], with the deadline and the guard against panics that `Calls` adds.
+pub(super) fn read(store: &mut Calls<impl StorePointer>, service: &Service) -> Result<Option<Layout>, StoreError> {
+    store.pinned_layout(service)?.map(|stored| parse(&stored, service)).transpose()
 }
 
 fn parse(stored: &str, service: &Service) -> Result<Layout, StoreError> {

@@ -7,9 +7,11 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::calls::{Calls, StorePointer};
+use super::candidates::LONGEST_CAUTION_MILLIS;
+use super::journal::Journal;
 use super::one_off::{BothClocks, CALL, MAX_ATTEMPTS, View, keeps_changing, wait_out_caution};
 use super::skew::MAX_SKEW_MILLIS;
-use super::{BIGINT, fresh_token};
+use super::{BIGINT, fresh_token, pin, tick_after};
 use crate::date::Utc;
 use crate::store::{Record, Service, Store, StoreError, StoreErrorKind, reservation};
 use crate::sys;
@@ -18,6 +20,8 @@ use crate::sys;
 const MAX_NODES: u64 = 4096;
 /// A node that was just released may have IDs slightly ahead of the clock. We wait this long for them to pass.
 const MAX_WAIT_MILLIS: u64 = 2000;
+/// How far a host's clock may be behind the store's, under the conditions of the guard against lost writes.
+const SLOWEST_HOST_MILLIS: u64 = 1000;
 
 /// Keeps every generator of the service off these nodes, for something that doesn't lease them: an older fleet, or
 /// generators on fixed nodes. `purpose` is for operators, and shows in [`Record::reserved_for`].
@@ -110,13 +114,14 @@ fn write_reservations(
 /// Lets generators lease these nodes again, once whatever used them has stopped. Returns the records written; nodes that
 /// aren't reserved are left as they are.
 ///
-/// The nodes stay out of use for 10 s more, in case the clocks of their users were ahead. If those had borrowed time,
-/// give the time of their highest ID as `used_until_millis`, and the nodes stay out of use until then.
+/// It first waits until their IDs are in the past on every host. That takes 11 s, in case the clocks of their users were
+/// ahead. If those had borrowed time, give the time of their highest ID as `used_until_millis`.
 ///
 /// # Errors
 ///
-/// [`StoreErrorKind::InvalidInput`] for an empty range. [`StoreErrorKind::NodeInUse`] for too long a wait, as in
-/// [`reserve_nodes`]. Otherwise the store's own error; the call can be repeated.
+/// [`StoreErrorKind::InvalidInput`] for an empty range. [`StoreErrorKind::NodeInUse`] if that wait, or one after a
+/// failover as in [`reserve_nodes`], would be over 75 s; the nodes then stay reserved. Otherwise the store's own error.
+/// The call can be repeated.
 pub fn unreserve_nodes(
     store: &mut (impl Store + ?Sized),
     service: &Service,
@@ -125,22 +130,51 @@ pub fn unreserve_nodes(
 ) -> Result<Vec<Record>, StoreError> {
     check_range(&nodes)?;
     let store = &mut Calls::new(store, CALL);
-    wait_out_caution(store, service)?;
     let mut reserved: Vec<_> = list(store, service, &nodes)?.into_values().filter(Record::is_reserved).collect();
     reserved.sort_by_key(Record::node);
-    let now = BothClocks::read(store, service)?.later;
-    let used_until = now.saturating_add(MAX_SKEW_MILLIS).max(used_until_millis.unwrap_or(0));
+    // IDs from before the reservation may lie furthest ahead, if today's clocks are wrong.
+    let Some(earlier_floor) = reserved.iter().map(reservation::floor_before).max() else { return Ok(Vec::new()) };
+    let now = BothClocks::read(store, service)?;
+    let until = now.later.saturating_add(MAX_SKEW_MILLIS).max(used_until_millis.unwrap_or(0)).max(earlier_floor);
+    wait_until_free(store, service, until, now.earlier)?;
+    wait_out_caution(store, service)?;
+
     let mut written = Vec::new();
     for old in reserved {
-        // IDs from before the reservation may lie further ahead still, if today's clocks are wrong.
-        let until = used_until.max(reservation::floor_before(&old)).min(BIGINT);
-        let new = Record::new(old.node(), next_version(Some(&old)), fresh_token(), until, None);
+        let new = Record::new(old.node(), next_version(Some(&old)), fresh_token(), until.min(BIGINT), None);
         if !store.compare_and_set(service, Some(&old), &new)? {
             return Err(changed(service, old.node()));
         }
         written.push(new);
     }
     Ok(written)
+}
+
+/// Waits until every host's clock is past the tick that `used_until` falls in.
+///
+/// Nodes that are given back can make up the whole lower half of a range. If they weren't free yet, ordinary claims would
+/// go to the spares. Once they had come free nothing would show that, and after a failover a newcomer would trust a spare
+/// whose claim was lost.
+fn wait_until_free(
+    store: &mut Calls<impl StorePointer>,
+    service: &Service,
+    used_until: u64,
+    now: u64,
+) -> Result<(), StoreError> {
+    let next_tick = pin::read(store, service)?.map_or(0, |layout| tick_after(&layout, used_until));
+    let free_from = next_tick.max(used_until).saturating_add(SLOWEST_HOST_MILLIS);
+    let wait = free_from.saturating_sub(now);
+    let cause = format!("the reserved nodes of service `{service}` may have IDs up to {}", Utc(used_until));
+    if wait > LONGEST_CAUTION_MILLIS {
+        let message = format!(
+            "{cause}, and this host's clock or the store's reads {}. Nothing was given back: try again after that time",
+            Utc(now)
+        );
+        return Err(StoreError::new(StoreErrorKind::NodeInUse, message));
+    }
+    Journal::new(service.clone()).waiting(&StoreError::new(StoreErrorKind::NodeInUse, cause));
+    sys::sleep(Duration::from_millis(wait));
+    Ok(())
 }
 
 fn check_range(nodes: &RangeInclusive<u64>) -> Result<(), StoreError> {

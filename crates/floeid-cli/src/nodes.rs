@@ -4,11 +4,10 @@ use std::io::{self, Write};
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use floeid::store::{Record, Service};
+use floeid::store::Service;
 
 use crate::args::{StoreArgs, values};
 use crate::fleet::{Fleet, Member};
-use crate::utc::Utc;
 use crate::{failure, text_table};
 
 const LISTING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -43,7 +42,7 @@ enum Action {
         #[arg(long = "for", value_name = "TEXT")]
         purpose: String,
     },
-    /// Let generators lease reserved nodes again. Stop whatever used them first
+    /// Let generators lease reserved nodes again, once their IDs are in the past. Stop whatever used them first
     Unreserve {
         /// The nodes, both ends included
         #[arg(value_name = "A-B", value_parser = values::node_range)]
@@ -72,15 +71,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         Some(Action::Unreserve { nodes, used_until }) => {
             let written = floeid::unreserve_nodes(&mut store, &service, nodes.clone(), *used_until)
                 .map_err(failure::from_store)?;
-            failure::tell(match written.iter().map(Record::reserved_until_millis).max() {
-                Some(until) => {
-                    format!(
-                        "nodes of service {service} given back: {}. They are free after {}",
-                        written.len(),
-                        Utc(until)
-                    )
-                }
-                None => format!("note: service {service} has no reserved node in {} to {}", nodes.start(), nodes.end()),
+            failure::tell(match written.len() {
+                0 => format!("note: service {service} has no reserved node in {} to {}", nodes.start(), nodes.end()),
+                count => format!("nodes of service {service} given back: {count}"),
             });
             Ok(())
         }

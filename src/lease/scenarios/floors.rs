@@ -103,12 +103,26 @@ fn a_node_that_is_given_back_stays_above_all_its_ids() {
     store.put(2, 1, T - 1, false);
     store.reserve(0..=2, "a fleet").unwrap();
     store.put(3, 1, T + 5, true);
-    assert_eq!((store.unreserve(0..=0, None), store.unreserve(1..=1, Some(T + 3_600_000))), (1, 1));
-    script::with(|machine| machine.wall -= secs(60));
+    assert_eq!((store.unreserve(0..=0, None), store.unreserve(1..=1, Some(T + 70_000))), (1, 1));
+    script::with(|machine| machine.wall = Duration::from_millis(T - 60_000));
     assert_eq!(store.unreserve(0..=1023, None), 1);
-    assert_eq!([0, 1, 2, 3].map(|node| store.until(node)), [T + 10_000, T + 3_600_000, T - 1, T + 5]);
-    script::pass(secs(60));
+    let until = [0, 1, 2, 3].map(|node| store.until(node));
+    assert_eq!(until, [T + 10_000, T + 70_000, T - 1, T + 5]);
     assert_eq!(first_stamp(store.builder().nodes(0..=0)), T + 10_001);
+}
+
+#[test]
+fn giving_back_waits_up_to_75_seconds_and_otherwise_changes_nothing() {
+    let store = Scripted::new();
+    store.reserve(0..=0, "a fleet").unwrap();
+    slept();
+    for used_until in [now() + 74_001, u64::MAX] {
+        let refusal = unreserve_nodes(&mut store.clone(), &Service::default(), 0..=0, Some(used_until)).unwrap_err();
+        assert_eq!((refusal.kind(), slept()), (StoreErrorKind::NodeInUse, Duration::ZERO));
+        assert!(store.record(0).unwrap().is_reserved());
+    }
+    assert_eq!((store.unreserve(0..=0, Some(now() + 74_000)), slept()), (1, secs(75)));
+    assert_eq!((store.unreserve(0..=0, None), slept()), (0, Duration::ZERO));
 }
 
 /// Format 1. Never edit this: every later release must open it.
@@ -119,5 +133,6 @@ fn a_stored_reservation_opens_whole() {
     let record = Record::new(0, 1, 42, 253_402_300_799_999, Some(holder));
     assert!(store.0.clone().compare_and_set(&Service::default(), None, &record, Instant::now()).unwrap());
     assert_eq!(record.reserved_for().as_deref(), Some("the Java fleet"));
+    script::pass(secs(60));
     assert_eq!((store.unreserve(0..=0, None), store.until(0)), (1, T + 99_000));
 }

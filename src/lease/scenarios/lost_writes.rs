@@ -225,12 +225,34 @@ fn nodes_are_reserved_or_given_back_only_when_no_lost_lease_can_be_running() {
     for (lease, is_noticed) in [(10, false), (10, true), (3600, false), (3600, true)] {
         let store = Scripted::server();
         let builder = || store.builder().lease(secs(lease));
+        crate::reserve_nodes(&mut store.clone(), &Service::default(), 9..=9, "an old fleet").unwrap();
         let (lost, _) = with_a_lost_claim(&store, builder);
         is_noticed.then(|| claim(builder()).unwrap());
         let reserved = crate::reserve_nodes(&mut store.clone(), &Service::default(), 0..=0, "a fixed node");
         assert_eq!((reserved.is_ok(), lost.try_next_id().is_ok()), (lease == 10, lease != 10));
-        let given_back = crate::unreserve_nodes(&mut store.clone(), &Service::default(), 0..=0, None);
+        let given_back = crate::unreserve_nodes(&mut store.clone(), &Service::default(), 0..=9, None);
         assert_eq!(given_back.is_ok(), lease == 10);
+    }
+}
+
+#[test]
+fn a_claim_that_follows_a_giving_back_is_not_on_a_spare() {
+    for unit in [Duration::from_millis(1), secs(5)] {
+        let store = Scripted::server();
+        let layout = Layout::builder().unit(unit).build().unwrap();
+        let builder = || store.builder().layout(layout).nodes(0..=3).lease(secs(60));
+        crate::reserve_nodes(&mut store.clone(), &Service::default(), 0..=1, "an old fleet").unwrap();
+        let _holder_of_node_2 = claim(builder()).unwrap();
+        crate::unreserve_nodes(&mut store.clone(), &Service::default(), 0..=1, Some(T + 20_000)).unwrap();
+
+        // The next claim comes from a host whose clock is a second behind, and is lost. If it had found nodes 0 and 1
+        // not yet free, it would have taken the spare that the newcomer takes.
+        let replica = store.0.backup();
+        script::with(|machine| machine.wall -= secs(1));
+        let (lost, _) = claim(builder()).unwrap();
+        script::pass(secs(30));
+        store.fail_over_to(&replica);
+        assert_eq!((lost.status().node(), node(builder())), (Some(0), Ok(3)));
     }
 }
 

@@ -122,6 +122,11 @@ impl Store for Scripted {
         self.0.pin_layout(service, layout, deadline)
     }
 
+    fn pinned_layout(&mut self, service: &Service, deadline: Instant) -> Result<Option<String>, StoreError> {
+        self.faults().calls += 1;
+        self.0.pinned_layout(service, deadline)
+    }
+
     fn list(&mut self, service: &Service, deadline: Instant) -> Result<Vec<Record>, StoreError> {
         self.faults().calls += 1;
         if let Some(node) = self.faults().renewing {

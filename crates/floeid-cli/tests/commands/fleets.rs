@@ -81,21 +81,28 @@ fn reserved_nodes_are_listed_and_left_alone_until_their_ids_are_past() {
     let line = listing.table().lines().nth(1).unwrap();
     assert!(line.starts_with("0     reserved") && line.ends_with("for Größe,100%"), "{line}");
 
-    sandbox.run(&format!("nodes unreserve 0-0 {store}")).assert_refused(0, "given back: 1");
-    sandbox.run(&format!("nodes unreserve 0-5 --used-until 2090-01-01 {store}")).assert_refused(0, "after 2090-01-01");
-    sandbox.run(&format!("nodes unreserve 0-5 {store}")).assert_refused(0, "no reserved node");
+    sandbox.run(&format!("nodes unreserve 0-5 --used-until 2090-01-01 {store}")).assert_refused(1, "up to 2090-01-01");
     sandbox.run(&format!("gen --nodes 0-1 --lease 1s {store}")).assert_refused(1, "no free node");
+    let stopped_at = jiff::Timestamp::now().as_millisecond() as u64;
+    sandbox.run(&format!("nodes unreserve 0-5 {store}")).assert_refused(0, "given back: 2");
+    sandbox.run(&format!("nodes unreserve 0-5 {store}")).assert_refused(0, "no reserved node");
+    let first = floeid::Layout::DEFAULT.decode(sandbox.run(&format!("gen {store}")).ids()[0]);
+    assert!(first.node() == 0 && first.unix_millis() > stopped_at + 10_000, "{first:?}");
 }
 
 #[test]
 fn nodes_are_listed_as_json_and_those_far_ahead_are_marked() {
     let sandbox = Sandbox::new();
+    let store = format!("--store {}", sandbox.path("ids").display());
     assert_eq!(sandbox.run("nodes --json").json()[0]["nodes"], json!([]));
-    sandbox.run("nodes reserve 0-1 --for Java");
-    sandbox.run("nodes unreserve 1 --used-until 2090-01-01");
-    sandbox.run("gen").clean();
+    sandbox.run(&format!("nodes reserve 0 --for Java {store}"));
+    // What a host leaves behind whose clock was in the year 2090.
+    let time = floeid::ManualClock::new(3_786_912_000_000);
+    let builder = floeid::Generator::builder().store(floeid::FileStore::new(sandbox.path("ids")));
+    builder.clock(floeid::Clock::manual(&time)).build().unwrap().next_id().unwrap();
+    sandbox.run(&format!("gen {store}")).clean();
 
-    let listing = sandbox.run("nodes --json").json().remove(0);
+    let listing = sandbox.run(&format!("nodes --json {store}")).json().remove(0);
     let node = |node, state, until: Option<&str>, purpose: Option<&str>| {
         json!({"node": node, "state": state, "reserved_until": until, "far_ahead": until.is_some(),
                "host": null, "ip": null, "pid": null, "reserved_for": purpose})
@@ -104,7 +111,8 @@ fn nodes_are_listed_as_json_and_those_far_ahead_are_marked() {
     assert_eq!(listing["nodes"][0], node(0, "reserved", None, Some("Java")));
     assert_eq!(listing["nodes"][1], node(1, "released", Some("2090-01-01T00:00:00.000Z"), None));
     assert_eq!(listing["nodes"][2]["far_ahead"], false);
-    let marked: Vec<_> = sandbox.run("nodes").table().lines().map(|line| line.contains("far ahead")).collect();
+    let marked: Vec<_> =
+        sandbox.run(&format!("nodes {store}")).table().lines().map(|line| line.contains("far ahead")).collect();
     assert_eq!(marked, [false, false, true, false]);
     sandbox.run("nodes --json unreserve 0").assert_refused(2, "--json is for the list");
 }
