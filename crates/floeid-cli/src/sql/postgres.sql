@@ -11,7 +11,6 @@ DECLARE
     settings constant text := 'floeid 1 service={service} layout={packing}';
     word_name constant text := format('%I.floeid_word', current_schema());
     found_settings constant text := obj_description(to_regclass(word_name), 'pg_class');
-    body text;
 BEGIN
     IF split_part(found_settings, ' node=', 1) <> settings THEN
         RAISE 'floeid_next() is installed here with other settings, and changing them could repeat IDs'
@@ -43,30 +42,37 @@ BEGIN
     EXECUTE format('COMMENT ON SEQUENCE floeid_word IS %L', settings || ' node={node}');
     GRANT USAGE ON SEQUENCE floeid_word TO PUBLIC;
 
-    -- The body of floeid_next_slowly(). floeid_next() calls it when the word isn't in the clock's millisecond, or that
-    -- millisecond has no IDs left. It moves the word up to the clock, or waits for the clock.
-    body := $$
+    -- floeid_next() calls this when the word isn't in the clock's millisecond, or that millisecond has no IDs left. It
+    -- moves the word up to the clock, or waits for the clock.
+    --
+    -- It runs with its owner's rights, because callers may not set the sequence. So it must not search any schema in
+    -- which another role could put a function. The sequence is an argument, because a name in the body would lead to
+    -- another sequence once two schemas had swapped their names.
+    CREATE OR REPLACE FUNCTION floeid_next_slowly(word_sequence regclass) RETURNS bigint LANGUAGE plpgsql VOLATILE STRICT
+    SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     DECLARE
         word bigint;
         now_millis bigint;
     BEGIN
+        -- Without this test, any caller could move the owner's other sequences.
+        IF right(word_sequence::text, 12) <> '.floeid_word' THEN
+            RAISE 'floeid: % is not the sequence floeid_word', word_sequence USING HINT = 'Call floeid_next().';
+        END IF;
         LOOP
             -- The lock lets only one call at a time set the word. It must not last until the transaction ends, so this
             -- block always raises an error and catches it: rolling the block back frees the lock, as a cancelled call
             -- does too. Changes to the sequence and to the variables aren't rolled back.
             BEGIN
-                PERFORM pg_advisory_xact_lock(1718382437, 'floeid_word'::regclass::int);
-                SELECT last_value INTO word FROM floeid_word;
+                PERFORM pg_advisory_xact_lock(1718382437, word_sequence::int);
+                word := nextval(word_sequence);
                 now_millis := {clock_millis};
-                -- Other calls can raise the word after it was read here, but each only once before it waits for the
+                -- Other calls can raise the word after it was drawn here, but each only once before it waits for the
                 -- lock. So the word is set only if half a million such calls wouldn't reach the new value. Otherwise
                 -- setting it could take it back down.
                 IF word + 500000 < (now_millis << {counter_bits})
                     AND now_millis BETWEEN {first_millis} AND {last_millis}
                 THEN
-                    word := setval('floeid_word', now_millis << {counter_bits});
-                ELSE
-                    word := nextval('floeid_word');
+                    word := setval(word_sequence, now_millis << {counter_bits});
                 END IF;
                 RAISE SQLSTATE 'FL001';
             EXCEPTION WHEN SQLSTATE 'FL001' THEN
@@ -87,12 +93,6 @@ BEGIN
         END LOOP;
     END
     $$;
-    -- The function runs with its owner's rights, because callers may not set the sequence. So it must not search any
-    -- schema in which another role could put a function, and it names the sequence together with its schema.
-    body := replace(body, 'FROM floeid_word', 'FROM ' || word_name);
-    body := replace(body, '''floeid_word''', quote_literal(word_name));
-    EXECUTE 'CREATE OR REPLACE FUNCTION floeid_next_slowly() RETURNS bigint LANGUAGE plpgsql VOLATILE '
-        || 'SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS ' || quote_literal(body);
 
     -- A new ID. The next word can be used if it is in the clock's millisecond and its counter is below
     -- {per_millisecond}. The exclusive or (#) tests both at once: equal milliseconds cancel, and leave the counter.
@@ -102,7 +102,7 @@ BEGIN
         WHEN (nextval('floeid_word') # (greatest({clock_millis}, {first_millis}) << {counter_bits}))
             < {per_millisecond}
         THEN {id_of_currval}
-        ELSE floeid_next_slowly()
+        ELSE floeid_next_slowly('floeid_word')
     END;
 
     -- The time at which the ID was made, rounded down to the layout's unit of {unit} ms.

@@ -72,6 +72,10 @@ fn any_role_can_draw_with_any_search_path_and_none_can_set_the_word() {
     database.assert_no_repeat_in_at_least(5000);
     assert_eq!(select_number(&database.url, "SELECT count(*) FROM ids WHERE id > (SELECT floeid_next())"), 0);
     assert_refused(&user, "SELECT setval('floeid_word', 1)", "permission denied");
+    execute(&database.owner_url, r#"CREATE SEQUENCE invoices; CREATE SEQUENCE "a.floeid_word""#);
+    for sequence in ["invoices", r#""a.floeid_word""#] {
+        assert_refused(&user, &format!("SELECT floeid_next_slowly('{sequence}')"), "is not the sequence floeid_word");
+    }
 }
 
 #[test]

@@ -98,6 +98,25 @@ fn a_dump_and_a_restore() {
 }
 
 #[test]
+fn schemas_that_swap_their_names_keep_their_own_sequences() {
+    let Some(server) = Server::Postgres.url() else { return };
+    let database = Database::empty(&server);
+    for (schema, node) in [("live", "1"), ("staging", "2")] {
+        let script = database.script(&["--nodes", node]);
+        execute(&database.url, &format!("CREATE SCHEMA {schema}; SET search_path = {schema}; {script}"));
+    }
+    let swap =
+        "ALTER SCHEMA live RENAME TO old; ALTER SCHEMA staging RENAME TO live; ALTER SCHEMA old RENAME TO staging";
+    execute(&database.url, swap);
+
+    // Two functions that drew from each other's sequences could get the same value, one from each.
+    assert_eq!(select_number(&database.url, "SELECT live.floeid_next() >> 12 & 1023"), 2);
+    let is_drawn_from =
+        |schema| select_number(&database.url, &format!("SELECT is_called::int::bigint FROM {schema}.floeid_word"));
+    assert_eq!([is_drawn_from("live"), is_drawn_from("staging")], [1, 0]);
+}
+
+#[test]
 fn over_4096_rows_in_a_millisecond() {
     let Some(mut server) = PrivateServer::of_kind(Server::Postgres, "postgres-with-clock") else { return };
     let database = Database::on(server.url(), &[]);
@@ -157,7 +176,7 @@ fn crashes_and_a_clock_that_steps_back() {
 #[test]
 fn a_counter_that_failed_calls_have_nearly_filled_is_not_set_back() {
     let Some(database) = Database::shared(&[]) else { return };
-    // The word starts three below the clock's millisecond. Between the function's reading and its setting of the word,
+    // The function draws the word three below the clock's millisecond. Between that and its setting of the word,
     // this stands in for three other calls, the last of which reaches that millisecond. That call's value is saved in
     // another sequence, because any other write would be rolled back with the block.
     let others = "PERFORM setval('public.ids_n_seq', max(nextval('public.floeid_word'))) FROM generate_series(1, 3)";
@@ -165,7 +184,7 @@ fn a_counter_that_failed_calls_have_nearly_filled_is_not_set_back() {
         .replace("word := setval", &format!("{others}; word := setval"))
         .replace("date_part('epoch', clock_timestamp())", "1800000000::bigint");
     let repeats_with = |definition: &str| {
-        let call = "SELECT setval('floeid_word', (1800000000000 << 20) - 3); SELECT floeid_next_slowly()";
+        let call = "SELECT setval('floeid_word', (1800000000000 << 20) - 4); SELECT floeid_next_slowly('floeid_word')";
         execute(&database.url, &format!("GRANT UPDATE ON ids_n_seq TO PUBLIC; {definition}; {call}"));
         select_number(&database.url, "SELECT count(*) FROM ids_n_seq JOIN floeid_word USING (last_value)")
     };

@@ -38,13 +38,13 @@ const SECONDS_OF_THE_WORD: &str = "3786912000.007";
 const OBJECTS: &str = "
     CREATE SEQUENCE floeid_word;
     CREATE FUNCTION floeid_next() RETURNS bigint LANGUAGE sql RETURN 0::bigint;
-    CREATE FUNCTION floeid_next_slowly() RETURNS bigint LANGUAGE sql RETURN 0::bigint;
+    CREATE FUNCTION floeid_next_slowly(word_sequence regclass) RETURNS bigint LANGUAGE sql RETURN 0::bigint;
     CREATE FUNCTION floeid_time(id bigint) RETURNS timestamptz LANGUAGE sql RETURN now();
     CREATE FUNCTION floeid_min(moment timestamptz) RETURNS bigint LANGUAGE sql RETURN 0::bigint;
     CREATE TABLE ids (id bigint DEFAULT floeid_next())";
 
 /// Never edit. Calls of an old function can still be running when a script replaces it, so both must take this lock.
-const LOCK: &str = "pg_advisory_xact_lock(1718382437, 'floeid_word'::regclass::int)";
+const LOCK: &str = "pg_advisory_xact_lock(1718382437, word_sequence::int)";
 
 /// Never edit. The purpose for which `--for shop` reserves its node in the store.
 const PURPOSE: &str = "floeid_next() in shop";
