@@ -79,7 +79,8 @@ impl BackfillNeeds<'_> {
             let message = "a backfill needs nodes that were never used, and a store that can forget its records, as Redis \
                            can, doesn't know which those are. Choose nodes that no generator has ever had, keep every \
                            generator off them for good with its range of nodes (--nodes), and backfill on those nodes \
-                           with a store that keeps its writes, such as a folder or a SQL database";
+                           with a store that keeps its writes, such as a SQL database. Give every backfill that same \
+                           store, or two of them can take the same node";
             return Err(StoreError::new(StoreErrorKind::InvalidInput, message));
         }
         let now = sys::wall();

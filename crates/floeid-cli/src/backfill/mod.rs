@@ -37,7 +37,7 @@ Give the same --store, --service, --layout, --epoch and --nodes as the service's
 nodes that were never used, so its IDs can't equal theirs. If any row is refused, nothing is printed.
 
 Examples:
-  floeid backfill orders.csv --column created_at --epoch 2015-01-01 > with-ids.csv
+  floeid backfill orders.csv --column created_at --epoch 2015-01-01 --service orders > with-ids.csv
   floeid backfill --column 3 --time-zone Europe/Berlin --store postgres://ids@db/shop --service orders < orders.csv";
 
 /// Give existing rows IDs that carry their own times
@@ -71,8 +71,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let Some(store) = args.generator.open_store()? else {
         return Err(failure::usage(
             "a backfill needs nodes whose past is free, and only a store has a record of that. In place of --node, \
-             --datacenter, --worker or --worker-table (or their FLOEID_ variables), give --nodes A-B: nodes that no \
-             generator has ever had, and that you keep every generator off",
+             --datacenter, --worker or --worker-table (or their FLOEID_ variables), give --store and --nodes A-B: nodes \
+             that no generator has ever had, and that you keep every generator off. Give every backfill of these IDs \
+             the same store, or two of them can take the same node",
         ));
     };
     // This plan is thrown away. Making it reports a wrong flag at once, before the command waits for its input.
@@ -93,7 +94,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         failure::tell(format_args!("note: the IDs are on {noun} {} of service `{service}`", nodes.join(", ")));
         if args.generator.uses_default_store() {
             failure::tell(
-                "note: that is recorded for this user on this host only. If the service has a store, give --store",
+                "warning: that is recorded for this user on this host only, so a backfill or a generator anywhere else can \
+                 repeat these IDs. Give them all the same --store",
             );
         }
     }

@@ -153,6 +153,6 @@ fn what_cannot_work_is_refused_with_its_cause() {
     run_with_input(COMMAND, format!("created_at\n{}", "x".repeat(2 << 20))).assert_refused(1, "line 2: it is over");
     run_with_input(&format!("{COMMAND} missing.csv"), "").assert_refused(1, "can't open");
     run_with_input(&format!("{COMMAND} --nodes 5-2000"), "").assert_refused(2, "within 0 to 1023");
-    run_with_input(&format!("{COMMAND} --node 7"), "").assert_refused(2, "give --nodes");
-    finish(Sandbox::new().command(COMMAND).env("FLOEID_NODE", "7"), b"").assert_refused(2, "give --nodes");
+    run_with_input(&format!("{COMMAND} --node 7"), "").assert_refused(2, "give --store and --nodes");
+    finish(Sandbox::new().command(COMMAND).env("FLOEID_NODE", "7"), b"").assert_refused(2, "the same store");
 }
