@@ -79,21 +79,21 @@ tests:
           - exp_labels: {severity: warning, instance: bad}
             exp_annotations: {summary: "bad keeps failing to renew its lease. Check the store, and the clocks."}
 
-  - name: a long lease that is more than half gone
-    interval: 1m
+  - name: a lease of the manifest's length that is more than half gone
+    interval: 30s
     input_series:
-      - {series: 'floeid_lease_left_seconds{instance="bad"}', values: 1320-60x2}
-      - {series: 'floeid_lease_length_seconds{instance="bad"}', values: 3600x2}
+      - {series: 'floeid_lease_left_seconds{instance="bad"}', values: 45 55 25}
+      - {series: 'floeid_lease_length_seconds{instance="bad"}', values: 60x2}
       - {series: 'floeid_ready{instance="bad"}', values: 1x2}
       - {series: 'floeid_lease_left_seconds{instance="good"}', values: 6.7 6.7 6.7}
       - {series: 'floeid_lease_length_seconds{instance="good"}', values: 10x2}
       - {series: 'floeid_ready{instance="good"}', values: 1x2}
     alert_rule_test:
       - alertname: FloeidLeaseRunsOut
-        eval_time: 2m
+        eval_time: 1m
         exp_alerts:
           - exp_labels: {severity: warning, instance: bad}
-            exp_annotations: {summary: "bad stops issuing in 20m 0s unless its store comes back."}
+            exp_annotations: {summary: "bad stops issuing in 25s unless its store comes back."}
 
   - name: a lost lease or another node, but not a restart
     interval: 1m

@@ -50,8 +50,8 @@ groups:
 
       - alert: FloeidLeaseRunsOut
         # A lease is renewed when a third of it has passed, so less than half is left only if renewals fail.
+        # The rule has no `for`, because that state lasts only half a lease.
         expr: floeid_lease_left_seconds < floeid_lease_length_seconds / 2 and floeid_ready == 1
-        for: 1m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} stops issuing in {{ $value | humanizeDuration }} unless its store comes back."

@@ -12,6 +12,7 @@ mod wait;
 use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use batch::Batch;
 pub use local::LocalGenerator;
@@ -63,6 +64,7 @@ pub(crate) trait KeeperHandle: Send + Sync + RefUnwindSafe {
 /// What a [`KeeperHandle`] adds to a [`Status`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LeaseReport {
+    pub length: Option<Duration>,
     pub last_error: Option<StoreError>,
     pub lost_leases: u64,
     pub store_losses: u64,

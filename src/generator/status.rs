@@ -60,6 +60,12 @@ impl Status {
         self.lease_left
     }
 
+    /// How long a lease lasts without renewal; `None` without a store. It is longer than was
+    /// asked for if nearly all of that may be [borrowed](crate::GeneratorBuilder::borrow).
+    pub fn lease_length(&self) -> Option<Duration> {
+        self.lease.length
+    }
+
     /// Why the latest renewal or claim failed; `None` if it succeeded.
     pub fn last_store_error(&self) -> Option<&StoreError> {
         self.lease.last_error.as_ref()

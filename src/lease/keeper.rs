@@ -32,6 +32,7 @@ pub(crate) struct Keeper {
     state: Mutex<State>,
     shared: Arc<Mutex<Shared>>,
     counters: Arc<Counters>,
+    lease_length: Duration,
     /// The fork generation of the process that has the thread. In a child it is gone, and its locks may be held for ever.
     generation: u64,
     /// Only on a manual clock.
@@ -51,6 +52,7 @@ impl Keeper {
         let (report, reports) = mpsc::channel();
         let shared = Arc::new(Mutex::new(Shared { wake: Some(wake), ..Shared::default() }));
         let counters = Arc::clone(&lease.journal.counters);
+        let lease_length = lease.terms.length;
         let thread = thread::Builder::new().name("floeid-keeper".into()).spawn({
             let shared = Arc::clone(&shared);
             move || run(lease, &woken, &report, &shared)
@@ -69,7 +71,14 @@ impl Keeper {
             clock.add_follower(Arc::<Prompter>::downgrade(&prompter));
             prompter
         });
-        Ok(Ok(Self { state: Mutex::new(State::Running(reports)), shared, counters, generation, prompter }))
+        Ok(Ok(Self {
+            state: Mutex::new(State::Running(reports)),
+            shared,
+            counters,
+            lease_length,
+            generation,
+            prompter,
+        }))
     }
 
     fn is_inherited(&self) -> bool {
@@ -96,6 +105,7 @@ impl KeeperHandle for Keeper {
 
     fn report(&self) -> LeaseReport {
         LeaseReport {
+            length: Some(self.lease_length),
             last_error: if self.is_inherited() { None } else { lock(&self.shared).last_error.clone() },
             // Relaxed: see `Counters`.
             lost_leases: self.counters.lost_leases.load(Relaxed),

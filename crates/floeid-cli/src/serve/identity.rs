@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use clap::ArgMatches;
-use floeid::Layout;
 use floeid::store::Service;
+use floeid::{Layout, Status};
 
 use super::store_name::without_secrets;
 use crate::args::GeneratorArgs;
@@ -16,8 +16,8 @@ pub struct Identity {
     /// Where the node comes from, for people to read.
     pub store: String,
     pub layout: Layout,
-    /// `None` if the node isn't leased.
-    pub lease_length: Option<Duration>,
+    /// What the flags ask for; `None` if the node isn't leased.
+    asked_lease_length: Option<Duration>,
 }
 
 impl Identity {
@@ -30,7 +30,18 @@ impl Identity {
             (None, None) => "a folder of this user's, so IDs are unique on this host only".to_owned(),
         };
         let host = floeid::this_process::host_name();
-        Ok(Self { service: args.service(), host, store, layout: args.layout()?, lease_length: args.lease_length() })
+        Ok(Self {
+            service: args.service(),
+            host,
+            store,
+            layout: args.layout()?,
+            asked_lease_length: args.lease_length(),
+        })
+    }
+
+    /// `None` if the node isn't leased. Once there is a generator it is that one's, which can be longer than was asked for.
+    pub fn lease_length(&self, status: Option<&Status>) -> Option<Duration> {
+        status.and_then(Status::lease_length).or(self.asked_lease_length)
     }
 
     /// The time until the layout runs out.

@@ -60,7 +60,7 @@ fn add_counters(registry: &mut Registry, status: Option<&floeid::Status>) {
 
 fn add_gauges(registry: &mut Registry, status: Option<&floeid::Status>, identity: &Identity) {
     let is_ready = status.is_some_and(|status| status.fault().is_none());
-    let lease_length = identity.lease_length.map(|length| length.as_secs_f64());
+    let lease_length = identity.lease_length(status).map(|length| length.as_secs_f64());
     // A server that leases its node reports 0 while it has no lease. Any other server has no such metric.
     let time_left = status.and_then(floeid::Status::lease_left).unwrap_or_default();
     let lease_left = lease_length.is_some().then_some(time_left.as_secs_f64());

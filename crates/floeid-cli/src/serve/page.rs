@@ -46,19 +46,20 @@ fn generator(app: &App) -> Markup {
         None => Some(format!("no node yet: {}", app.slot.why_empty())),
     };
     let lease_left = status.as_ref().and_then(Status::lease_left).unwrap_or_default();
+    let lease_length = identity.lease_length(status.as_ref());
     let days_left = identity.epoch_left().as_secs() / 86_400;
     html! {
         h2 { "Snowflake IDs" }
         table {
             tr { th { "State" } (state(fault)) }
-            @if identity.lease_length.is_some() { tr { th { "Service" } td { (identity.service) } } }
+            @if lease_length.is_some() { tr { th { "Service" } td { (identity.service) } } }
             tr { th { "Host" } td { (identity.host) ", pid " (std::process::id()) } }
             tr { th { "Store" } td { (identity.store) } }
             tr {
                 th { "Node" }
                 td { @if let Some(node) = status.as_ref().and_then(Status::node) { (node) } @else { "none" } }
             }
-            @if let Some(length) = identity.lease_length {
+            @if let Some(length) = lease_length {
                 tr { th { "Lease" } td { (format!("{:.1} s left of {length:?}", lease_left.as_secs_f64())) } }
             }
             @if let Some(status) = &status { (lease_faults(status)) }

@@ -44,6 +44,14 @@ fn metrics_follow_the_traffic() {
 }
 
 #[test]
+fn a_lease_that_was_lengthened_is_shown_as_it_is() {
+    let home = Home::new();
+    let server = home.serve(&["--borrow", "9s"]);
+    assert_eq!(server.metric("floeid_lease_length_seconds"), Some(12.0));
+    assert!(server.get("/").text.contains("left of 12s"));
+}
+
+#[test]
 fn the_page_shows_buffers_and_rows_as_text() {
     let home = Home::new();
     home.create_tag(&home.database(), HOSTILE, "1000");
