@@ -1,7 +1,7 @@
 //! SQL that asks a server whether it may have lost writes.
 //!
 //! The *incarnation* is a text that changes when the server restarts, when another server answers, and when the table
-//! is restored. At all other times it is the same for every client, and any user may read it.
+//! is created again. At all other times it is the same for every client, and any user may read it.
 //!
 //! Processes compare the incarnation with one that another process has stored. So every later release must put the same
 //! text together, or a fleet of mixed releases would see a loss at every look.
@@ -53,7 +53,8 @@ impl ServerFacts {
         let server =
             format!("CONCAT_WS(' ', {started}, @@server_id, @@port, HEX(@@hostname), HEX(DATABASE()), {created})");
         // The servers of a Galera cluster are one store, and must all give the same text. So there it is the cluster's
-        // UUID and its count of changes in membership. On any other server `galera` is NULL.
+        // UUID and its count of changes in membership. The table's creation time can't be part of it, as each server has
+        // its own. On any other server `galera` is NULL.
         let cluster = status("wsrep_cluster_state_uuid");
         let changes = status("wsrep_cluster_conf_id");
         let galera = format!("CONCAT({cluster}, ' ', {changes}, ' ', HEX(DATABASE()))");
