@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 
 use super::background::stopped;
 use super::leaf_alloc::LeafAlloc;
-use super::supply::{Fault, RETRY_LIMIT, Supply};
+use super::supply::{FailedFetches, RETRY_LIMIT, Supply};
 use super::{Error, ErrorKind, step};
 
 const FIRST_RETRY: Duration = Duration::from_millis(20);
@@ -157,7 +157,7 @@ impl Fetcher {
         };
         self.supply.progress.send_modify(|progress| {
             progress.failed_fetches += 1;
-            progress.fault = Some(Fault { error, since, latest, is_queued: false });
+            progress.fault = Some(FailedFetches { error, since, latest, is_queued: false });
         });
     }
 }

@@ -30,12 +30,12 @@ pub(super) struct Progress {
     pub(super) waits: u64,
     /// The size of the last segment.
     pub(super) step: u64,
-    pub(super) fault: Option<Fault>,
+    pub(super) fault: Option<FailedFetches>,
 }
 
 /// An unbroken run of failed fetches, all with the same kind of error.
 #[derive(Clone, Debug)]
-pub(super) struct Fault {
+pub(super) struct FailedFetches {
     /// The error of the latest failure.
     pub(super) error: Error,
     /// When the first failure of the run happened.
@@ -68,7 +68,7 @@ impl Supply {
     }
 }
 
-impl Fault {
+impl FailedFetches {
     /// Whether a call should fail at once with this error, and not wait for another attempt.
     pub(super) fn is_conclusive(&self) -> bool {
         let is_current = || self.latest.elapsed() < RETRY_LIMIT;

@@ -22,7 +22,7 @@ pub(super) struct Connection {
 }
 
 /// Why an operation failed.
-pub(super) enum Fault {
+pub(super) enum RedisFault {
     /// The connection is of no more use, but a new one may work. A write that was under way may have been made.
     Lost(StoreError),
     /// Any other error. A new connection wouldn't help.
@@ -40,7 +40,7 @@ impl Link {
         &self,
         server: &Server,
         deadline: Instant,
-        mut operation: impl AsyncFnMut(&mut Connection) -> Result<T, Fault>,
+        mut operation: impl AsyncFnMut(&mut Connection) -> Result<T, RedisFault>,
     ) -> Result<T, StoreError> {
         let start = Instant::now();
         let attempts = async {
@@ -56,8 +56,8 @@ impl Link {
                         *kept = Some(connection);
                         return Ok(value);
                     }
-                    Err(Fault::Lost(_)) if was_kept => {}
-                    Err(Fault::Lost(error) | Fault::Refused(error)) => return Err(error),
+                    Err(RedisFault::Lost(_)) if was_kept => {}
+                    Err(RedisFault::Lost(error) | RedisFault::Refused(error)) => return Err(error),
                 }
             }
         };
@@ -74,7 +74,7 @@ async fn connect(server: &Server) -> Result<Connection, StoreError> {
     Ok(Connection { redis, profile: Profile::of(&info)? })
 }
 
-impl From<RedisError> for Fault {
+impl From<RedisError> for RedisFault {
     fn from(error: RedisError) -> Self {
         // A primary that was demoted answers READONLY, and its address may lead to the new primary by now.
         let is_demoted = error.code() == Some("READONLY") || error.to_string().contains("READONLY");
@@ -82,7 +82,7 @@ impl From<RedisError> for Fault {
     }
 }
 
-impl From<StoreError> for Fault {
+impl From<StoreError> for RedisFault {
     fn from(error: StoreError) -> Self {
         Self::Refused(error)
     }

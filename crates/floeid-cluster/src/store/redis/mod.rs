@@ -16,7 +16,7 @@ use std::time::Instant;
 use floeid::store::{Checkup, Record, Service, Store, StoreError, StoreErrorKind};
 use redis::InfoDict;
 
-use self::link::{Connection, Fault, Link};
+use self::link::{Connection, Link, RedisFault};
 use self::server::Server;
 use super::{damage, record_text};
 use crate::connection::runtime::OnDemand;
@@ -76,7 +76,7 @@ impl RedisStore {
     fn run<T>(
         &mut self,
         deadline: Instant,
-        operation: impl AsyncFnMut(&mut Connection) -> Result<T, Fault>,
+        operation: impl AsyncFnMut(&mut Connection) -> Result<T, RedisFault>,
     ) -> Result<T, StoreError> {
         let server = &self.server;
         let outcome = self.link.run(Link::default, async |link| link.run(server, deadline, operation).await);
@@ -122,7 +122,7 @@ impl RedisStore {
             }
             let message = "this server would forget a reservation at its next restart, and IDs could then repeat. Turn \
                            on appendonly, or keep every generator off these nodes with its range (--nodes)";
-            Err(Fault::Refused(StoreError::new(StoreErrorKind::InvalidInput, message)))
+            Err(RedisFault::Refused(StoreError::new(StoreErrorKind::InvalidInput, message)))
         })
     }
 }
@@ -135,7 +135,7 @@ impl Store for RedisStore {
             let (stored,): (Option<Vec<u8>>,) = request.query_async(&mut connection.redis).await?;
             let Some(stored) = stored else {
                 let message = "the server was emptied just now";
-                return Err(Fault::Lost(StoreError::new(StoreErrorKind::Unavailable, message)));
+                return Err(RedisFault::Lost(StoreError::new(StoreErrorKind::Unavailable, message)));
             };
             Ok(String::from_utf8(stored).map_err(|_| damage::layout("it isn't text").at(key(service)))?)
         })
@@ -202,10 +202,13 @@ impl Store for RedisStore {
             let (note, (seconds, micros), server, replication): (Option<Vec<u8>>, (u64, u64), String, String) =
                 request.query_async(redis).await?;
             let info = InfoDict::new(&(server + &replication));
-            let incarnation = profile::incarnation(&info).map_err(Fault::Lost)?;
+            let incarnation = profile::incarnation(&info).map_err(RedisFault::Lost)?;
             // The rest of the profile is out of date too in this case, and a new connection reads it again.
             if incarnation != profile.incarnation {
-                return Err(Fault::Lost(StoreError::new(StoreErrorKind::Unavailable, "the server has just changed")));
+                return Err(RedisFault::Lost(StoreError::new(
+                    StoreErrorKind::Unavailable,
+                    "the server has just changed",
+                )));
             }
             let note = note.map(String::from_utf8).transpose();
             let note = note.map_err(|_| damage::note("it isn't text").at(key(service)))?;

@@ -21,7 +21,7 @@ const SESSION_TIMEOUT_MILLIS: i32 = 10_000;
 const LONGEST_MESSAGE: usize = 64 << 20;
 
 /// Why an operation failed.
-pub(super) enum Fault {
+pub(super) enum ZkFault {
     /// The connection is of no more use, and a write that was under way may have been made.
     Lost(io::Error),
     /// The server answered with this error code.
@@ -109,13 +109,13 @@ impl Client {
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for ZkFault {
     fn from(error: io::Error) -> Self {
         Self::Lost(error)
     }
 }
 
-impl From<Code> for Fault {
+impl From<Code> for ZkFault {
     fn from(code: Code) -> Self {
         match code {
             Code::CONNECTION_LOSS | Code::OPERATION_TIMEOUT | Code::SESSION_EXPIRED | Code::SESSION_MOVED => {

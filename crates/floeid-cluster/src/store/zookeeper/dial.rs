@@ -7,7 +7,7 @@ use floeid::store::{StoreError, StoreErrorKind};
 use tokio::io::AsyncReadExt;
 use tokio::time::timeout;
 
-use super::client::{Client, Fault, transmit};
+use super::client::{Client, ZkFault, transmit};
 use super::transport::Transport;
 use super::url::Ensemble;
 use super::wire::{Request, SessionKey};
@@ -26,10 +26,10 @@ enum Diagnosis {
     Lasting(String),
 }
 
-/// Tries each host once, starting with a random one. [`Fault::Lost`] means that it is worth dialling again.
-pub(super) async fn dial(ensemble: &Ensemble) -> Result<Client, Fault> {
+/// Tries each host once, starting with a random one. [`ZkFault::Lost`] means that it is worth dialling again.
+pub(super) async fn dial(ensemble: &Ensemble) -> Result<Client, ZkFault> {
     let hosts = &ensemble.hosts;
-    let transport = &Transport::new(ensemble.certificates.as_ref()).map_err(Fault::Other)?;
+    let transport = &Transport::new(ensemble.certificates.as_ref()).map_err(ZkFault::Other)?;
     let patience = if hosts.len() > 1 { PATIENCE_AMONG_HOSTS } else { PATIENCE_WITH_ONE_HOST };
     let first = (random() % hosts.len().max(1) as u64) as usize;
     let mut lasting = Vec::new();
@@ -48,11 +48,11 @@ pub(super) async fn dial(ensemble: &Ensemble) -> Result<Client, Fault> {
         }
     }
     if let Some(error) = passing {
-        return Err(Fault::Lost(error));
+        return Err(ZkFault::Lost(error));
     }
     lasting.dedup();
     let message = format!("can't reach ZooKeeper: {}", lasting.join("; "));
-    Err(Fault::Other(StoreError::new(StoreErrorKind::Unavailable, message)))
+    Err(ZkFault::Other(StoreError::new(StoreErrorKind::Unavailable, message)))
 }
 
 async fn diagnose(transport: &Transport, host: &str, error: io::Error) -> Diagnosis {
@@ -98,7 +98,7 @@ async fn refuse_separate_servers(
     transport: &Transport,
     host: &str,
     mut client: Client,
-) -> Result<Client, Fault> {
+) -> Result<Client, ZkFault> {
     if ensemble.hosts.len() == 1 {
         return Ok(client);
     }
@@ -118,7 +118,7 @@ async fn refuse_separate_servers(
                     "{host} runs alone and shares nothing with {other}, so both would give out the same nodes. Stop \
                      every generator, wait the longest lease plus 20 s, and give them all one server or one ensemble"
                 );
-                return Err(Fault::Other(StoreError::new(StoreErrorKind::InvalidInput, message)));
+                return Err(ZkFault::Other(StoreError::new(StoreErrorKind::InvalidInput, message)));
             }
             Err(_) => {}
         }
@@ -126,7 +126,7 @@ async fn refuse_separate_servers(
     Ok(client)
 }
 
-async fn log_in(ensemble: &Ensemble, mut client: Client) -> Result<Client, Fault> {
+async fn log_in(ensemble: &Ensemble, mut client: Client) -> Result<Client, ZkFault> {
     if let Some(digest) = &ensemble.digest {
         client.send(Request::authenticate(digest)).await??;
     }

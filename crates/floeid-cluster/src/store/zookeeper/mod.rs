@@ -20,7 +20,7 @@ use std::time::Instant;
 
 use floeid::store::{Checkup, Record, Service, Store, StoreError, StoreErrorKind};
 
-use self::client::{Client, Fault};
+use self::client::{Client, ZkFault};
 use self::session::Session;
 use self::tree::Tree;
 use self::url::Ensemble;
@@ -66,7 +66,7 @@ impl ZooKeeperStore {
         &mut self,
         service: &Service,
         deadline: Instant,
-        mut operation: impl AsyncFnMut(&Tree, &mut Client) -> Result<T, Fault>,
+        mut operation: impl AsyncFnMut(&Tree, &mut Client) -> Result<T, ZkFault>,
     ) -> Result<T, StoreError> {
         let ensemble = &self.ensemble;
         let tree = Tree::new(ensemble, service);
@@ -81,7 +81,7 @@ impl ZooKeeperStore {
         &mut self,
         service: &Service,
         deadline: Instant,
-        operation: impl AsyncFn(&Tree, &mut Client) -> Result<bool, Fault>,
+        operation: impl AsyncFn(&Tree, &mut Client) -> Result<bool, ZkFault>,
     ) -> Result<bool, StoreError> {
         let mut attempts = 0;
         let written = self.run(service, deadline, async |tree, client| {

@@ -7,7 +7,7 @@ use floeid::store::{StoreError, StoreErrorKind};
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout, timeout_at};
 
-use super::client::{Client, Fault};
+use super::client::{Client, ZkFault};
 use super::dial::dial;
 use super::url::Ensemble;
 use super::wire::{Code, Request};
@@ -31,7 +31,7 @@ impl Session {
         ensemble: &Ensemble,
         path: &str,
         deadline: Instant,
-        mut operation: impl AsyncFnMut(&mut Client) -> Result<T, Fault>,
+        mut operation: impl AsyncFnMut(&mut Client) -> Result<T, ZkFault>,
     ) -> Result<T, StoreError> {
         let start = Instant::now();
         let mut last_loss = None;
@@ -41,11 +41,11 @@ impl Session {
                 let was_kept = kept.is_some();
                 match self.attempt(&mut kept, ensemble, &mut operation).await {
                     Ok(value) => return Ok(value),
-                    Err(Fault::Other(error)) => return Err(error),
-                    Err(Fault::Refused(code)) => return Err(translate(code).at(path)),
+                    Err(ZkFault::Other(error)) => return Err(error),
+                    Err(ZkFault::Refused(code)) => return Err(translate(code).at(path)),
                     // The session may have ended while it was idle, so a new one is tried at once.
-                    Err(Fault::Lost(_)) if was_kept => {}
-                    Err(Fault::Lost(cause)) => {
+                    Err(ZkFault::Lost(_)) if was_kept => {}
+                    Err(ZkFault::Lost(cause)) => {
                         last_loss = Some(cause);
                         sleep(ELECTION_PAUSE).await;
                     }
@@ -70,8 +70,8 @@ impl Session {
         &self,
         kept: &mut Option<Client>,
         ensemble: &Ensemble,
-        operation: &mut impl AsyncFnMut(&mut Client) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
+        operation: &mut impl AsyncFnMut(&mut Client) -> Result<T, ZkFault>,
+    ) -> Result<T, ZkFault> {
         let mut client = match kept.take() {
             Some(client) => client,
             None => {
@@ -81,7 +81,7 @@ impl Session {
             }
         };
         let outcome = operation(&mut client).await;
-        if !matches!(outcome, Err(Fault::Lost(_))) {
+        if !matches!(outcome, Err(ZkFault::Lost(_))) {
             *kept = Some(client);
         }
         outcome

@@ -8,7 +8,7 @@
 
 use floeid::store::{Checkup, Holder, Record, Service};
 
-use super::client::{Client, Fault};
+use super::client::{Client, ZkFault};
 use super::url::Ensemble;
 use super::wire::{
     ANY_VERSION, ANYONE_ALL, ANYONE_READS_AND_CREATES, Acl, CREATOR_ALL, Code, Lifetime, Reader, Reply, Request, Stat,
@@ -36,11 +36,11 @@ impl Tree {
         Self { path: format!("{parent}/{service}"), parent, authenticated: ensemble.digest.is_some() }
     }
 
-    pub(super) async fn pin_layout(&self, client: &mut Client, layout: &str) -> Result<String, Fault> {
+    pub(super) async fn pin_layout(&self, client: &mut Client, layout: &str) -> Result<String, ZkFault> {
         let path = self.child("layout");
         loop {
             if let Some((data, _)) = fresh(client, &path).await? {
-                return String::from_utf8(data).map_err(|_| Fault::Other(damage::layout("it isn't text").at(&path)));
+                return String::from_utf8(data).map_err(|_| ZkFault::Other(damage::layout("it isn't text").at(&path)));
             }
             if self.create(client, &path, layout.as_bytes()).await? {
                 return Ok(layout.to_owned());
@@ -48,13 +48,13 @@ impl Tree {
         }
     }
 
-    pub(super) async fn pinned_layout(&self, client: &mut Client) -> Result<Option<String>, Fault> {
+    pub(super) async fn pinned_layout(&self, client: &mut Client) -> Result<Option<String>, ZkFault> {
         let found = fresh(client, &self.child("layout")).await?;
         Ok(found.map(|(data, _)| String::from_utf8_lossy(&data).into_owned()))
     }
 
     /// `has_multi_read` is cleared when a server turns out not to know that request.
-    pub(super) async fn list(&self, client: &mut Client, has_multi_read: &mut bool) -> Result<Vec<Record>, Fault> {
+    pub(super) async fn list(&self, client: &mut Client, has_multi_read: &mut bool) -> Result<Vec<Record>, ZkFault> {
         let [synced, children] =
             client.send_together([Request::sync(&self.path), Request::get_children(&self.path)]).await?;
         synced?;
@@ -74,7 +74,7 @@ impl Tree {
         Ok(records)
     }
 
-    pub(super) async fn read(&self, client: &mut Client, node: u64) -> Result<Option<Record>, Fault> {
+    pub(super) async fn read(&self, client: &mut Client, node: u64) -> Result<Option<Record>, ZkFault> {
         self.record(node, &fresh(client, &self.lease_path(node)).await?)
     }
 
@@ -83,7 +83,7 @@ impl Tree {
         client: &mut Client,
         expected: Option<&Record>,
         new: &Record,
-    ) -> Result<bool, Fault> {
+    ) -> Result<bool, ZkFault> {
         let lease_path = self.lease_path(new.node());
         let holder_path = self.child(&format!("holder-{}", new.node()));
         let identity = |record: &Record| (record.version(), record.token());
@@ -118,7 +118,7 @@ impl Tree {
         }
     }
 
-    pub(super) async fn checkup(&self, client: &mut Client) -> Result<Checkup, Fault> {
+    pub(super) async fn checkup(&self, client: &mut Client) -> Result<Checkup, ZkFault> {
         let clock_path = self.child("clock");
         let note_path = self.child("note");
         loop {
@@ -127,7 +127,7 @@ impl Tree {
             let [clock, note] = client.send_together(requests).await?;
             if let Some(clock) = if_present(clock)? {
                 let note = znode(note)?.map(|(data, _)| String::from_utf8(data)).transpose();
-                let note = note.map_err(|_| Fault::Other(damage::note("it isn't text").at(&note_path)))?;
+                let note = note.map_err(|_| ZkFault::Other(damage::note("it isn't text").at(&note_path)))?;
                 let clock_millis = u64::try_from(clock.stat()?.modified_millis).unwrap_or(0);
                 return Ok(Checkup::new(Some(clock_millis)).with_note(note));
             }
@@ -140,7 +140,7 @@ impl Tree {
         client: &mut Client,
         expected: Option<&str>,
         new: &str,
-    ) -> Result<bool, Fault> {
+    ) -> Result<bool, ZkFault> {
         let path = self.child("note");
         let Some(expected) = expected else { return self.create(client, &path, new.as_bytes()).await };
         loop {
@@ -176,7 +176,7 @@ impl Tree {
     }
 
     /// Creates a child of the service's znode. False if the child exists already.
-    async fn create(&self, client: &mut Client, path: &str, data: &[u8]) -> Result<bool, Fault> {
+    async fn create(&self, client: &mut Client, path: &str, data: &[u8]) -> Result<bool, ZkFault> {
         loop {
             match client.send(Request::create(path, data, self.acls(), Lifetime::Persistent)).await? {
                 Ok(_) => return Ok(true),
@@ -188,7 +188,7 @@ impl Tree {
     }
 
     /// Creates the service's znode, and those above it that are missing.
-    async fn create_service(&self, client: &mut Client) -> Result<(), Fault> {
+    async fn create_service(&self, client: &mut Client) -> Result<(), ZkFault> {
         // The rights on the znodes above the service. With a login, others may add services there but remove none.
         let shared: &[Acl] = if self.authenticated { &[CREATOR_ALL, ANYONE_READS_AND_CREATES] } else { &[ANYONE_ALL] };
         let mut missing = vec![Request::create(&self.path, &[], self.acls(), Lifetime::Persistent)];
@@ -221,15 +221,15 @@ impl Tree {
         self.child(&format!("{LEASE}{node}"))
     }
 
-    fn record(&self, node: u64, znode: &Znode) -> Result<Option<Record>, Fault> {
+    fn record(&self, node: u64, znode: &Znode) -> Result<Option<Record>, ZkFault> {
         let Some((data, _)) = znode else { return Ok(None) };
-        record_text::parse(node, data).map(Some).map_err(|error| Fault::Other(error.at(self.lease_path(node))))
+        record_text::parse(node, data).map(Some).map_err(|error| ZkFault::Other(error.at(self.lease_path(node))))
     }
 }
 
 /// Sends the reads as one multi-read if the server has that. With a request for each record, N generators that start
 /// at once make N²/2 requests.
-async fn read_all(client: &mut Client, reads: Vec<Request>, has_multi_read: &mut bool) -> Result<Vec<Reply>, Fault> {
+async fn read_all(client: &mut Client, reads: Vec<Request>, has_multi_read: &mut bool) -> Result<Vec<Reply>, ZkFault> {
     if !*has_multi_read {
         return Ok(client.send_all(reads).await?);
     }
@@ -238,20 +238,20 @@ async fn read_all(client: &mut Client, reads: Vec<Request>, has_multi_read: &mut
         Err(Code::UNIMPLEMENTED) => {
             *has_multi_read = false;
             // The server hangs up after that answer. The session then reconnects, and runs the listing again.
-            Err(Fault::Lost(std::io::ErrorKind::Unsupported.into()))
+            Err(ZkFault::Lost(std::io::ErrorKind::Unsupported.into()))
         }
         reply => Ok(reply?.each_data(count)?),
     }
 }
 
 /// Reads a znode as the leader has it. A follower can lag, so a sync is sent first.
-async fn fresh(client: &mut Client, path: &str) -> Result<Znode, Fault> {
+async fn fresh(client: &mut Client, path: &str) -> Result<Znode, ZkFault> {
     let [synced, data] = client.send_together([Request::sync(path), Request::get_data(path)]).await?;
     synced?;
     znode(data)
 }
 
-fn znode(reply: Reply) -> Result<Znode, Fault> {
+fn znode(reply: Reply) -> Result<Znode, ZkFault> {
     Ok(if_present(reply)?.map(Reader::data).transpose()?)
 }
 
