@@ -63,7 +63,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: floeid}
       containers:
         - name: floeid
-          image: floeid:0.1.0
+          image: floeid:0.1.1
           args:
             - serve
             - --listen=0.0.0.0:8080
