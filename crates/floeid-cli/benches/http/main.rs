@@ -51,10 +51,11 @@ fn single_ids(constant: &Server, floeid: &Server) {
     let rounds: Vec<Vec<Load>> = (0..ROUNDS).map(round).collect();
     println!("Medians of {ROUNDS} interleaved rounds, {CONNECTIONS} connections");
     println!("{:<24} requests/s  p99.9 ms  CPU us/request  of constant  target", "route");
+    let constant_rate = median(rounds.iter().map(|round| round[0].rate));
     for (index, (_, path)) in routes.iter().enumerate() {
         let of = |figure: fn(&Load) -> f64| median(rounds.iter().map(|round| figure(&round[index])));
         let (rate, tail, cpu) = (of(|load| load.rate), of(|load| load.p999_millis), of(|load| load.cpu_micros));
-        let ratio = 100.0 * median(rounds.iter().map(|round| round[index].rate / round[0].rate));
+        let ratio = 100.0 * rate / constant_rate;
         let target = if index == 0 { "-" } else { ">= 90%" };
         println!("{path:<24} {rate:>10.0} {tail:>9.2} {cpu:>15.2} {ratio:>11.1}% {target:>7}");
     }
